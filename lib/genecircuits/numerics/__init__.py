@@ -1,0 +1,1 @@
+"""Machinery that both engines share: vector arithmetic, compilation, parallel work, checks."""

@@ -1,0 +1,74 @@
+"""Independent pieces of work spread over cores, with the same numbers for any count of them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+import joblib
+import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which must be limited too)
+from threadpoolctl import ThreadpoolController
+
+from genecircuits.numerics import checks
+from genecircuits.numerics.progress import progress_bar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_controller = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> Any:
+    """A context in which linear algebra is serial, so that its rounding is always the same."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def generator(seed: int, *path: int) -> np.random.Generator:
+    """The random stream that ``seed`` spawns at ``path``; streams at other paths are independent."""
+    checks.whole(0, seed=seed)
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=path))
+
+
+def workers(jobs: int | None) -> int:
+    """``jobs`` if given, else ``GENECIRCUITS_JOBS`` (which ``--jobs`` sets), else every core."""
+    if jobs is None:
+        setting = os.environ.get("GENECIRCUITS_JOBS") or str(joblib.cpu_count())
+        checks.whole(1, GENECIRCUITS_JOBS=int(setting) if setting.isdigit() else setting)
+        return int(setting)
+    checks.whole(1, jobs=jobs)
+    return jobs
+
+
+def results(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    jobs: int,
+    prefer: Literal["processes", "threads"],
+) -> Iterator[Result]:
+    """``function`` of each item, in order, as they finish.
+
+    Threads start at once and suit work that is mostly compiled. Training needs processes, since
+    autograd traces in Python.
+    """
+    with one_blas_thread():
+        pool = joblib.Parallel(jobs, prefer=prefer, return_as="generator")
+        yield from pool(joblib.delayed(_serially)(function, item) for item in items)
+
+
+def _serially(function: Callable[[Item], Result], item: Item) -> Result:
+    with one_blas_thread():
+        return function(item)
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    jobs: int | None = None,
+    label: str = "runs",
+) -> list[Result]:
+    """``[function(item) for item in items]``, on worker processes and with a progress bar."""
+    items = list(items)
+    finished = results(function, items, min(workers(jobs), max(len(items), 1)), "processes")
+    return list(progress_bar(label, len(items), iterable=finished))

@@ -1,0 +1,46 @@
+import http.server
+import os
+import socket
+import threading
+from functools import partial
+
+import pytest
+from genecircuits.networks.downloads import SOURCES, data_folder
+
+os.environ["MPLBACKEND"] = "Agg"
+os.environ["GENECIRCUITS_PROGRESS"] = "0"
+if os.environ.get("GENECIRCUITS_DATA"):  # some tests change folder
+    os.environ["GENECIRCUITS_DATA"] = str(data_folder().resolve())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline():
+    """Every download, here and in child processes, goes to a loopback port that refuses it."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        for name, value in {"http": address, "https": address, "no": "127.0.0.1"}.items():
+            patch.setenv(f"{name}_proxy", value)
+            patch.setenv(f"{name}_proxy".upper(), value)
+        yield address
+
+
+@pytest.fixture(scope="session")
+def published():
+    folder = data_folder()
+    if missing := [s.name for s in SOURCES.values() if not (folder / s.name).is_file()]:
+        pytest.skip(
+            f"{len(missing)} published files are absent: set GENECIRCUITS_DATA to their folder"
+        )
+    return folder
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A folder, and the loopback address that serves it."""
+    (folder := tmp_path / "served").mkdir()
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()

@@ -1,0 +1,224 @@
+"""Rate laws. Each is one SymPy expression, from which everything else is derived.
+
+A law gives dy/dt of one gene from its own level ``y``, its input ``I``, its own parameters, and
+sums or products over its regulators. Inside those, ``x`` is the regulator's level and the other
+symbols, ``y`` apart, belong to the link::
+
+    >>> leak = Parameter("leak", "gene", "positive", start=0.05)
+    >>> leaky = Model("leaky", k * (leak + logistic(LinkSum(W * x)) + I - y))
+    >>> sorted(leaky.parameters)
+    ['leak', 'rates', 'weights']
+"""
+
+import keyword
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import autograd.numpy as anp
+import numpy as np
+import sympy
+from autograd.scipy.special import expit
+
+from genecircuits.numerics import checks
+
+x, y, I = sympy.symbols("x y I")  # noqa: E741
+
+
+class Parameter(sympy.Symbol):
+    """A number for each gene or each link, to be learnt.
+
+    ``kind`` is its domain: "real", "positive", or "symmetric" (positive, and the same for both
+    directions of a link). Training starts at ``start``, or at random around it for a link.
+    """
+
+    __slots__ = ("kind", "per", "start", "tex")
+
+    def __new__(
+        cls,
+        name: str,
+        per: Literal["gene", "link"],
+        kind: Literal["real", "positive", "symmetric"] = "real",
+        start: float = 0.0,
+        tex: str = "",
+    ) -> "Parameter":
+        reserved = keyword.iskeyword(name) or name in ("x", "y", "I", "initial", "scale")
+        if reserved or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+            raise ValueError(f"{name!r} cannot name a parameter: it is taken, or not a plain word.")
+        checks.one_of("owner of a parameter", per, ["gene", "link"])
+        checks.one_of("kind", kind, ["real", "positive"] + ["symmetric"] * (per == "link"))
+        if kind != "real":
+            checks.positive(start=start)
+        self = sympy.Symbol.__xnew__(cls, name)
+        self.per, self.kind, self.start, self.tex = per, kind, float(start), tex
+        return self
+
+    def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (self.name, self.per, self.kind, self.start, self.tex), {}
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.__getnewargs_ex__()[0]
+
+    def shape(self, genes: int) -> tuple[int, ...]:
+        return (genes, genes) if self.per == "link" else (genes,)
+
+
+class logistic(sympy.Function):
+    """φ(u) = 1 / (1 + exp(-u)), kept as one operation so that it is safe at any u."""
+
+    nargs = 1
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return self * (1 - self)
+
+    def _latex(self, printer: Any, exp: str = "") -> str:
+        power = f"^{{{exp}}}" if exp else ""
+        return rf"\varphi{power}\!\left({printer._print(self.args[0])}\right)"
+
+
+class _OverRegulators(sympy.Function):
+    nargs = 1
+    sign: str
+
+    def _latex(self, printer: Any, exp: str = "") -> str:
+        term = printer.parenthesize(self.args[0], sympy.printing.precedence.PRECEDENCE["Add"])
+        return rf"\left({self.sign}_j {term}\right)^{{{exp}}}" if exp else rf"{self.sign}_j {term}"
+
+
+class LinkSum(_OverRegulators):
+    """The sum of a term over a gene's regulators."""
+
+    sign = r"\sum"
+
+
+class LinkProduct(_OverRegulators):
+    """The product of a factor over a gene's regulators. No factor may be zero."""
+
+    sign = r"\prod"
+
+
+# All that a law may contain, besides symbols and numbers. Saved equations use these names.
+OPERATORS = {
+    "add": sympy.Add,
+    "multiply": sympy.Mul,
+    "power": sympy.Pow,
+    "exp": sympy.exp,
+    "log": sympy.log,
+    "tanh": sympy.tanh,
+    "logistic": logistic,
+    "sum": LinkSum,
+    "product": LinkProduct,
+}
+OPERATOR_NAMES = {operator: name for name, operator in OPERATORS.items()}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A named rate law, ``dy/dt = equation``; the module's docstring shows how to write one."""
+
+    name: str
+    equation: sympy.Expr
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.equation, sympy.Expr):
+            raise TypeError("A model's equation must be a SymPy expression.")
+        for part in sympy.preorder_traversal(self.equation):
+            number = not part.args and part.is_number and part.is_real
+            known = part in (x, y, I) or isinstance(part, Parameter)
+            if not (number or known or part.func in OPERATOR_NAMES):
+                raise ValueError(
+                    f"A rate law cannot contain {part}. It may use x, y, I, a Parameter, "
+                    f"real numbers, and: {', '.join(OPERATORS)}."
+                )
+        if len(self.parameters) < len(self.equation.atoms(Parameter)):
+            raise ValueError("Two different parameters of the rate law have the same name.")
+        if "weights" not in self.parameters or self.parameters["weights"].per != "link":
+            raise ValueError("A rate law needs a link parameter named 'weights', such as W.")
+        if outside := self.law.free_symbols & {x, *self.link_parameters}:
+            raise ValueError(
+                f"{outside.pop()} belongs to a link: put it inside a LinkSum or LinkProduct."
+            )
+        for total in self.totals:
+            term = total.args[0]
+            if term.has(I, LinkSum, LinkProduct, *self.gene_parameters) or not term.has(x):
+                raise ValueError(f"{total} must use x, and otherwise only y and link parameters.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.name, self.equation)  # without the functions derived from it
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return {p.name: p for p in sorted(self.equation.atoms(Parameter), key=str)}
+
+    @cached_property
+    def link_parameters(self) -> list[Parameter]:
+        return [p for p in self.parameters.values() if p.per == "link"]
+
+    @cached_property
+    def gene_parameters(self) -> list[Parameter]:
+        return [p for p in self.parameters.values() if p.per == "gene"]
+
+    @cached_property
+    def totals(self) -> dict[sympy.Expr, sympy.Symbol]:
+        """Each sum or product over regulators, with the symbol that stands for it in ``law``."""
+        found = sympy.ordered(self.equation.atoms(LinkSum, LinkProduct))
+        return {total: sympy.Symbol(f"_total{index}") for index, total in enumerate(found)}
+
+    @cached_property
+    def law(self) -> sympy.Expr:
+        return self.equation.xreplace(self.totals)
+
+    @cached_property
+    def _functions(self) -> tuple[Callable[..., Any], list[Callable[..., Any]]]:
+        library = [{"logistic": expit, "sqrt": anp.sqrt, "e": np.e}, anp]
+
+        def function(symbols: list[sympy.Symbol], expression: sympy.Expr) -> Callable[..., Any]:
+            return sympy.lambdify(symbols, expression, library, dummify=True)
+
+        law = function([y, I, *self.totals.values(), *self.gene_parameters], self.law)
+        return law, [function([x, y, *self.link_parameters], t.args[0]) for t in self.totals]
+
+    def rhs(self, levels: Any, drive: Any, parameters: Mapping[str, Any]) -> Any:
+        """dy/dt in ``autograd.numpy``, for ``levels`` and ``drive`` of shape ``(..., genes)``."""
+        law, terms = self._functions
+        links = [parameters[p.name] for p in self.link_parameters]
+        regulators, targets = levels[..., None, :], levels[..., :, None]
+        totals = [
+            (anp.sum if total.func is LinkSum else anp.prod)(
+                term(regulators, targets, *links), axis=-1
+            )
+            for total, term in zip(self.totals, terms, strict=True)
+        ]
+        return law(levels, drive, *totals, *(parameters[p.name] for p in self.gene_parameters))
+
+    def signs(self, parameters: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Each link's sign: does removing it lower or raise dy/dt, with every gene at level 0.5?"""
+        weights = parameters["weights"]
+        levels, signs = np.full(len(weights), 0.5), np.zeros(weights.shape, int)
+        for j in range(len(weights)):
+            alone = weights * (np.arange(len(weights)) == j)  # so that no other link saturates it
+            rates = [
+                self.rhs(levels, 0.0, {**parameters, "weights": w}) for w in (alone, 0 * alone)
+            ]
+            signs[:, j] = np.sign(rates[0] - rates[1])
+        return signs
+
+    def _repr_latex_(self) -> str:
+        names = {x: "y_j", y: "y_i", I: "I_i"}
+        for p in self.parameters.values():
+            letters = p.tex or r"\mathrm{" + p.name.replace("_", r"\_") + "}"
+            names[p] = letters + ("_{ij}" if p.per == "link" else "_i")
+        return rf"$$\frac{{dy_i}}{{dt}} = {sympy.latex(self.equation, symbol_names=names)}$$"
+
+
+W = Parameter("weights", "link", tex="W")
+k = Parameter("rates", "gene", "positive", start=1.0, tex="k")
+_binding = Parameter("binding", "link", "symmetric", start=0.1, tex=r"\Gamma")
+_repression = Parameter("weights", "link", "positive", start=1.0, tex="W")
+
+# Hiscock's Eqs. 1 to 3, in the non-dimensional form of his Methods. W[i, j] is j's effect on i.
+ADDITIVE = Model("additive", k * (logistic(LinkSum(W * x)) + I - y))
+DIMER = Model("dimer", ADDITIVE.equation - y * LinkSum(_binding * x))
+REPRESSOR = Model("repressor", k * (1 / LinkProduct(1 + (_repression * x) ** 3) + I - y))

@@ -1,0 +1,109 @@
+"""The learnt parameters of a circuit as one flat vector: the space that optimisers search."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import autograd.numpy as anp
+import numpy as np
+
+from genecircuits.circuits import compiled
+from genecircuits.circuits.circuit import Circuit, starting_values
+from genecircuits.circuits.models import ADDITIVE, Model
+from genecircuits.circuits.task import Task
+from genecircuits.numerics import checks
+
+# The largest rate times dt. Optimisers push rates up to any cap, and Euler's method fails at 2.
+_RATE_CAP = 0.1
+
+
+class Space:
+    """Maps points, ``(..., size)`` arrays, to circuits and to their costs on a task.
+
+    A gene's positive parameters are searched as logarithms. Other constraints are the box
+    from ``lower`` to ``upper``. What the task does not learn comes from ``fixed``.
+    """
+
+    def __init__(
+        self, task: Task, genes: int, model: Model = ADDITIVE, fixed: Circuit | None = None
+    ) -> None:
+        if not isinstance(task, Task):
+            raise TypeError(f"Expected a Task, such as gc.tasks.switch(), not {task!r}.")
+        checks.whole(1, genes=genes)
+        checks.fits_in_memory(f"A circuit of {genes} genes", 64 * genes**2)
+        self.task, self.genes, self.model = task, genes, model
+        self.values = dict(fixed.parameters) if fixed else starting_values(model, genes)
+        for name in task.learn:
+            checks.one_of("parameter to learn", name, self.values)
+        links = [p.name for p in model.link_parameters]
+        kinds = {name: p.kind for name, p in model.parameters.items()} | {"scale": "real"}
+        self.logarithmic = {n for n, kind in kinds.items() if kind == "positive" and n not in links}
+
+        self.index: dict[str, np.ndarray] = {}  # for each value, its place in a point
+        lower: list[float] = []
+        upper: list[float] = []
+        for name in dict.fromkeys([*links, *task.learn]):
+            places = np.arange(self.values[name].size).reshape(self.values[name].shape)
+            if kinds.get(name) == "symmetric":
+                places = np.unique(np.minimum(places, places.T), return_inverse=True)[1]
+            self.index[name] = len(lower) + places
+            low, high = (-np.inf if kinds.get(name) == "real" else 0.0), np.inf
+            if name == "rates" or kinds.get(name) == "symmetric":
+                high = _RATE_CAP / task.dt
+            if name in self.logarithmic:
+                low, high = -20.0, min(np.log(high), 20.0)
+            lower += [low] * (places.max() + 1)
+            upper += [high] * (places.max() + 1)
+        self.lower, self.upper, self.size = np.array(lower), np.array(upper), len(lower)
+        self.is_link = np.isin(np.arange(self.size), [self.index[name] for name in links])
+        self.is_weight = np.isin(np.arange(self.size), self.index["weights"])
+
+    def point(self, circuit: Circuit) -> np.ndarray:
+        point = np.empty(self.size)
+        for name, places in self.index.items():
+            value = circuit.parameters[name]
+            point[places] = np.log(np.maximum(value, 1e-300)) if name in self.logarithmic else value
+        return point
+
+    def random(self, rng: np.random.Generator, count: int, spread: float) -> np.ndarray:
+        """Starting points: link parameters are normal, with standard deviation ``spread``."""
+        centre = self.point(Circuit(self.values, self.model))
+        points = centre + spread * rng.standard_normal((count, self.size)) * self.is_link
+        return np.where(self.lower == 0, abs(points), points).clip(self.lower, self.upper)
+
+    def parameters(self, points: Any) -> dict[str, Any]:
+        values: dict[str, Any] = dict(self.values)
+        for name, places in self.index.items():
+            value = points[..., places]
+            values[name] = anp.exp(value) if name in self.logarithmic else value
+        return values
+
+    def circuit(self, point: np.ndarray, history: Sequence[float] | np.ndarray = ()) -> Circuit:
+        return Circuit(self.parameters(point), self.model, history=np.array(history))
+
+    def outputs(self, points: Any, drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
+        """The outputs of ``(circuits, size)`` points, of shape ``(circuits, reads, batch)``."""
+        values = self.parameters(points)
+        levels = compiled.solve(self.model, values, drive, dt, reads)[..., -1]
+        return anp.swapaxes(levels * values["scale"][..., None], 0, 1)
+
+    def costs(self, points: Any, drive: np.ndarray, targets: np.ndarray, coarsen: int = 1) -> Any:
+        """Each point's cost on one batch, with Euler steps ``coarsen`` times the task's."""
+        outputs = self.outputs(points, drive, self.task.dt * coarsen, self.task.reads(coarsen))
+        costs = self.task.cost(outputs, targets)
+        if np.shape(costs) != np.shape(points)[:1]:
+            raise ValueError("A cost must reduce its last two axes only: use axis=(-2, -1).")
+        return costs
+
+    def batch(
+        self, rng: np.random.Generator, size: int, coarsen: int = 1, noise: float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A fresh drive and its targets. Noise multiplies the drive, and is redrawn every step."""
+        stimulus, targets = self.task.draw(rng, size)
+        steps = self.task.reads(coarsen)[-1]
+        checks.fits_in_memory("This batch", 3 * steps * stimulus.levels[:, 0].size)
+        drive = stimulus.on_grid(self.task.dt * coarsen, steps)
+        if noise:
+            drive = np.array(np.broadcast_to(drive, (steps, *drive.shape[1:])))
+            on = drive != 0
+            drive[on] *= rng.normal(1, noise, np.count_nonzero(on))
+        return drive, targets

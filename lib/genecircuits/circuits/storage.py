@@ -1,0 +1,84 @@
+"""Circuits as JSON. The equation is a tree of listed operators, so loading runs nothing from it."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import sympy
+
+from genecircuits.circuits.circuit import Circuit
+from genecircuits.circuits.models import OPERATOR_NAMES, OPERATORS, I, Model, Parameter, x, y
+from genecircuits.circuits.task import Score
+from genecircuits.numerics.files import write_atomically
+
+FORMAT, VERSION = "genecircuits circuit", 1
+
+
+def _tree(part: sympy.Expr) -> Any:
+    if isinstance(part, Parameter):
+        return {field: getattr(part, field) for field in ("name", "per", "kind", "start", "tex")}
+    if part.is_Symbol:
+        return part.name
+    if part.is_Rational:
+        return int(part) if part.is_Integer else ["fraction", part.p, part.q]
+    if part.is_number:
+        return float(part)
+    return [OPERATOR_NAMES[part.func], *map(_tree, part.args)]
+
+
+def _expression(tree: Any) -> sympy.Expr:
+    match tree:
+        case "x" | "y" | "I":
+            return {"x": x, "y": y, "I": I}[tree]
+        case int():
+            return sympy.Integer(tree)
+        case float():
+            return sympy.Float(tree)
+        case ["fraction", int(above), int(below)]:
+            return sympy.Rational(above, below)
+        case [str(operator), *operands] if operator in OPERATORS:
+            return OPERATORS[operator](*map(_expression, operands))
+        case dict():
+            return Parameter(**tree)
+    raise ValueError(f"its equation contains {str(tree)[:60]!r}")
+
+
+def save_circuit(circuit: Circuit, path: str | os.PathLike[str]) -> None:
+    score = circuit.held_out
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "model": {"name": circuit.model.name, "equation": _tree(circuit.model.equation)},
+        "parameters": {name: value.tolist() for name, value in circuit.parameters.items()},
+        "held_out": score and {"errors": _finite(score.errors), "limits": dict(score.limits)},
+    }
+    lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
+    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _finite(errors: Any) -> dict[str, float | str]:
+    """JSON has no infinity, so an error that could not be measured is written as text."""
+    return {name: e if abs(e) < float("inf") else str(e) for name, e in errors.items()}
+
+
+def load_circuit(path: str | os.PathLike[str]) -> Circuit:
+    """Read what ``Circuit.save`` wrote: the equation, the parameters and the held-out score."""
+    content = Path(path).read_bytes()
+    try:
+        record = json.loads(content)
+        if not isinstance(record, dict) or record.get("format") != FORMAT:
+            raise ValueError("it was not written by Circuit.save")
+        if record["version"] != VERSION:
+            raise ValueError(f"its format version is {record['version']!r}; upgrade genecircuits")
+        model = Model(str(record["model"]["name"]), _expression(record["model"]["equation"]))
+        parameters = {
+            name: record["parameters"][name] for name in (*model.parameters, "initial", "scale")
+        }
+        if score := record["held_out"]:
+            score = Score({name: float(e) for name, e in score["errors"].items()}, score["limits"])
+        return Circuit(record["parameters"] | parameters, model, held_out=score)
+    except KeyError as error:
+        raise ValueError(f"Cannot load a circuit from {path}: {error} is missing.") from error
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"Cannot load a circuit from {path}: {error}") from error

@@ -1,0 +1,184 @@
+"""Gradient descent on mini-batches, and the paper's procedure: train, regularise, prune, retrain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import autograd
+import numpy as np
+from numpy.typing import ArrayLike
+
+from genecircuits.circuits import compiled
+from genecircuits.circuits.circuit import Circuit
+from genecircuits.circuits.models import ADDITIVE, Model
+from genecircuits.circuits.space import Space
+from genecircuits.circuits.task import Task
+from genecircuits.numerics import checks
+from genecircuits.numerics.parallel import generator
+from genecircuits.numerics.progress import progress_bar
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to descend. The defaults are Hiscock's, and are also known as ``PAPER``."""
+
+    step: float = 0.1
+    beta1: float = 0.98
+    beta2: float = 0.999
+    spread: float = 0.1  # standard deviation of the starting weights
+    noise: float = 0.1  # relative noise on the input, in training only
+    clip: float = np.inf  # longest gradient
+    cooling: float = 0.0  # the last fraction of a run, over which the step falls to zero
+    adaptive: bool = True  # Adam; otherwise plain gradient descent
+
+    def __post_init__(self) -> None:
+        checks.positive(step=self.step, spread=self.spread, clip=min(self.clip, 1))
+        checks.positive(or_zero=True, noise=self.noise)
+        if not (0 <= self.beta1 < 1 and 0 <= self.beta2 < 1 and 0 <= self.cooling <= 1):
+            raise ValueError("beta1 and beta2 must be in [0, 1), and cooling in [0, 1].")
+
+
+PAPER = Settings()
+
+
+def descend(
+    space: Space,
+    points: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    iterations: int,
+    batch: int,
+    settings: Settings,
+    l1: ArrayLike = 0.0,
+    coarsen: int = 1,
+    watch: Callable[[np.ndarray], object] = lambda points: None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move ``(circuits, size)`` points downhill side by side, on shared mini-batches.
+
+    Returns them with their costs, ``(iterations, circuits)``, which leave out the L1 term. A
+    weight that starts at exactly 0 stays there. A circuit whose solution diverges stops moving
+    and costs infinity. ``watch`` sees the points after each iteration.
+    """
+    free = ~(space.is_weight & (points == 0))
+    penalty = np.reshape(l1, (-1, 1)) * space.is_weight
+    mean, square = np.zeros_like(points), np.zeros_like(points)
+    history = np.empty((iterations, len(points)))
+    diverged = np.zeros(len(points), bool)
+    with np.errstate(all="ignore"):
+        for n in range(1, iterations + 1):
+            drive, targets = space.batch(rng, batch, coarsen, settings.noise)
+            pull_back, costs = autograd.make_vjp(space.costs)(points, drive, targets, coarsen)
+            gradient = np.where(free, pull_back(np.ones(len(points))), 0) + penalty * np.sign(
+                points
+            )
+            length = np.sqrt((gradient**2).sum(axis=1, keepdims=True))
+            diverged |= ~np.isfinite(costs + length[:, 0])
+            history[n - 1] = np.where(diverged, np.inf, costs)
+            direction = gradient / np.maximum(1, length / settings.clip)
+            if settings.adaptive:
+                mean += (1 - settings.beta1) * (direction - mean)
+                square += (1 - settings.beta2) * (direction**2 - square)
+                size = np.sqrt(square / (1 - settings.beta2**n)) + 1e-8
+                direction = mean / (1 - settings.beta1**n) / size
+            remaining = 1 - (n - 1) / iterations
+            step = settings.step * (remaining / max(remaining, settings.cooling))
+            moved = np.clip(points - step * direction, space.lower, space.upper)
+            points = np.where(diverged[:, None], points, moved)
+            watch(points)
+    return points, history
+
+
+def train(
+    task: Task,
+    genes: int | None = None,
+    iterations: int = 2000,
+    batch: int = 64,
+    seed: int = 0,
+    *,
+    model: Model | None = None,
+    settings: Settings = PAPER,
+    l1: float = 0.0,
+    start: Circuit | None = None,
+    watch: Callable[[Circuit], object] | None = None,
+    progress: bool = True,
+) -> Circuit:
+    """One run of Adam on ``cost + l1 * sum(abs(weights))``, as in Hiscock 2019.
+
+    It starts from small random weights (for three ``genes`` and the additive ``model``, unless
+    told otherwise), or from the circuit ``start``, whose absent links stay absent. ``watch`` is
+    called with the circuit after every iteration. One run can end in a local minimum:
+    ``circuit.score(task)`` tells, and ``design`` restarts for you.
+
+    Raises ``FloatingPointError`` if Euler's method diverges or becomes unstable.
+
+    >>> from genecircuits import tasks
+    >>> train(tasks.switch(), genes=3, iterations=10, progress=False).history.shape
+    (10,)
+    """
+    checks.whole(1, iterations=iterations, batch=batch)
+    checks.positive(or_zero=True, l1=l1)
+    if start is None:
+        space = Space(task, 3 if genes is None else genes, model or ADDITIVE)
+        points = space.random(generator(seed, 0), 1, settings.spread)
+    elif genes in (None, start.genes) and model in (None, start.model):
+        space = Space(task, start.genes, start.model, fixed=start)
+        points = space.point(start)[None]
+    else:
+        raise ValueError(f"genes and model must match those of start, {start}, or be left out.")
+
+    rng = generator(seed, 1, len(start.history) if start else 0)
+    with progress_bar(f"training {task.name}", iterations, progress) as bar:
+
+        def report(points: np.ndarray) -> None:
+            bar.update()
+            if watch:
+                watch(space.circuit(points[0]))
+
+        points, history = descend(
+            space, points, rng, iterations=iterations, batch=batch, settings=settings, l1=l1,
+            watch=report,
+        )  # fmt: skip
+    if np.isinf(history[-1, 0]) or _zigzags(space, points[0], rng):
+        raise FloatingPointError(
+            f"Training {task.name} made Euler's method unstable, or the cost not finite. Try a "
+            f"smaller dt than {task.dt}, or a smaller step than {settings.step}."
+        )
+    return space.circuit(points[0], np.append(start.history if start else [], history))
+
+
+def _zigzags(space: Space, point: np.ndarray, rng: np.random.Generator) -> bool:
+    """An unstable step overshoots, so a gene keeps turning back on itself after a single step."""
+    drive, _ = space.batch(rng, 16)
+    every_step = np.arange(space.task.reads()[-1] + 1)
+    levels = compiled.solve(space.model, space.parameters(point), drive, space.task.dt, every_step)
+    if not np.isfinite(levels).all():
+        return True
+    change = np.diff(levels, axis=0)
+    reverses = change[1:] * change[:-1] < -1e-8
+    jumps = np.count_nonzero(np.diff(drive, axis=0), axis=0).max()  # the input may cause some
+    return bool((reverses[1:] & reverses[:-1]).sum(axis=0).max() > 5 + jumps)
+
+
+def sparsify(
+    task: Task,
+    circuit: Circuit,
+    l1: float,
+    iterations: int = 1000,
+    batch: int = 64,
+    seed: int = 0,
+    *,
+    below: float = 1.0,
+    settings: Settings = PAPER,
+    progress: bool = True,
+) -> Circuit:
+    """The paper's steps 8 and 9: train on with an L1 penalty, prune weak links, and retrain.
+
+    Each phase takes ``iterations``. The result's history continues the circuit's own.
+    """
+    checks.positive(or_zero=True, below=below)
+    for penalty, threshold in ((l1, 0.0), (0.0, below)):
+        start = replace(circuit.pruned(threshold), history=circuit.history)
+        circuit = train(
+            task, None, iterations, batch, seed, settings=settings, l1=penalty, start=start,
+            progress=progress,
+        )  # fmt: skip
+    return circuit

@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import genecircuits as gc
+import libsbml
+import numpy as np
+import pytest
+from laws import MODELS, random_circuit
+
+every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+
+
+@every_model
+def test_a_saved_circuit_predicts_the_same(model, tmp_path):
+    circuit = random_circuit(model, 3)
+    circuit.save(tmp_path / "c.json")
+    loaded = gc.load_circuit(tmp_path / "c.json")
+    assert loaded.model == model
+    np.testing.assert_array_equal(loaded.predict([0, 1], [1, 2]), circuit.predict([0, 1], [1, 2]))
+
+
+def test_a_file_of_format_version_1_opens_whole():
+    circuit = gc.load_circuit(Path(__file__).with_name("circuit_v1.json"))
+    assert circuit.model == gc.models.ADDITIVE and circuit.held_out.passed and circuit.links == 3
+    assert circuit.score(gc.tasks.switch()).passed
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "upgrade"),
+        ({"format": "other"}, "not written by"),
+        ({"model": {"name": "a", "equation": "print(1)"}}, "contains 'print"),
+        ({"model": {"name": "a", "equation": ["eval", "1"]}}, "contains"),
+        ({"parameters": {"weights": [[1]]}}, "'rates' is missing"),
+    ],
+)
+def test_a_bad_file_is_named(change, message, tmp_path):
+    random_circuit(MODELS[0], 2).save(path := tmp_path / "c.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ValueError, match=f"c.json.*{message}"):
+        gc.load_circuit(path)
+
+
+@every_model
+def test_sbml_is_valid_and_another_simulator_agrees(model, tmp_path):
+    circuit = random_circuit(model, 3)
+    circuit.to_sbml(path := tmp_path / "c.xml")
+    document = libsbml.readSBMLFromFile(str(path))
+    document.checkConsistency()
+    assert document.getNumErrors(libsbml.LIBSBML_SEV_ERROR) == 0
+    assert document.getModel().getName() == model.name
+    runner = pytest.importorskip("roadrunner", exc_type=ImportError).RoadRunner(str(path))
+    runner["input_1"] = 0.7
+    times, output = np.array(runner.simulate(0, 5, 11, ["time", "output"])).T
+    np.testing.assert_allclose(output, circuit.predict(0.7, times)[:, 0], atol=1e-4)
+
+
+def test_signs_follow_the_law_and_not_the_weights():
+    weights = [[0, 2], [3, 0]]
+    repressors = gc.Circuit({"weights": weights}, gc.models.REPRESSOR).to_networkx()
+    assert dict(repressors.edges) == {
+        (2, 1): {"weight": 2, "sign": -1},
+        (1, 2): {"weight": 3, "sign": -1},
+    }
+    np.testing.assert_array_equal(
+        gc.Circuit({"weights": [[900, -1], [0, 0]]}).signs, [[1, -1], [0, 0]]
+    )

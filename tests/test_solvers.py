@@ -1,0 +1,165 @@
+import autograd
+import autograd.numpy as anp
+import genecircuits as gc
+import numpy as np
+import pytest
+from genecircuits.circuits import compiled, models
+from genecircuits.circuits.models import I, Model, Parameter, LinkSum, W, k, x, y
+from laws import MODELS, random_circuit
+
+every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+
+
+@pytest.mark.parametrize(("solver", "order"), [(gc.solvers.euler, 1), (gc.solvers.rk4, 4)])
+def test_plain_solvers_show_their_order(solver, order):
+    # y' = y cos t has the solution exp(sin t).
+    errors = [
+        abs(solver(lambda y, t: y * anp.cos(t), 1.0, 2 / steps, steps)[-1] - np.exp(np.sin(2)))
+        for steps in (40, 80, 160)
+    ]
+    assert -np.diff(np.log2(errors)) == pytest.approx(order, abs=0.1)
+
+
+def test_compiled_solver_is_first_order_and_the_adaptive_one_is_accurate():
+    gene = gc.Circuit({"weights": [[0]], "rates": [2]})
+    exact = 1.5 + (0.1 - 1.5) * np.exp(-2)
+    errors = [
+        abs(
+            compiled.solve(gene.model, gene.parameters, np.ones((1, 1, 1)), 1 / n, [n]).item()
+            - exact
+        )
+        for n in (50, 100, 200)
+    ]
+    assert -np.diff(np.log2(errors)) == pytest.approx(1, abs=0.05)
+    assert gene.predict(1.0, 1.0).item() == pytest.approx(exact, abs=1e-6)
+
+
+def test_rk4_is_differentiable():
+    final = autograd.grad(lambda rate: gc.solvers.rk4(lambda y, t: -rate * y, 1.0, 0.01, 100)[-1])
+    assert final(2.0) == pytest.approx(-np.exp(-2), rel=1e-6)
+
+
+def test_the_three_equations_are_the_papers():
+    level, drive = np.array([0.2, 0.9, 1.4]), np.array([0.7, 0, 0])
+    for model in MODELS[:3]:
+        p = random_circuit(model, 3).parameters
+        made = 1 / (1 + np.exp(-p["weights"] @ level))
+        if model is models.REPRESSOR:
+            made = np.prod(1 / (1 + (p["weights"] * level) ** 3), axis=1)
+        lost = level * (p["binding"] @ level) if model is models.DIMER else 0
+        expected = p["rates"] * (made + drive - level) - lost
+        np.testing.assert_allclose(model.rhs(level, drive, p), expected, rtol=1e-13)
+
+
+@every_model
+@pytest.mark.parametrize(
+    ("genes", "batch", "reads", "varying"),
+    [(3, 37, [50], True), (1, 1, range(49), False), (7, 16, [0, 23, 24, 24, 25, 48], True)],
+    ids=["final state", "trajectory", "around checkpoints"],
+)
+def test_primitive_agrees_with_plain_autograd_and_finite_differences(
+    model, genes, batch, reads, varying
+):
+    rng, dt, reads = np.random.default_rng(genes), 1 / 32, np.array(reads)
+    values = dict(random_circuit(model, genes).parameters)
+    del values["scale"]
+    drive = rng.uniform(0, 2, (reads[-1] if varying else 1, batch, min(genes, 2)))
+    padded = np.pad(drive, [(0, 0), (0, 0), (0, genes - drive.shape[2])])
+    targets = rng.random((len(reads), batch, genes))
+
+    def fast(p):
+        return anp.mean((compiled.solve(model, p, drive, dt, reads) - targets) ** 2)
+
+    def plain(p):
+        def rhs(level, t):
+            return model.rhs(level, padded[round(t / dt) * varying], p)
+
+        return anp.mean((gc.solvers.euler(rhs, p["initial"], dt, reads[-1])[reads] - targets) ** 2)
+
+    (cost, gradient), (plain_cost, plain_gradient) = (
+        autograd.value_and_grad(f)(values) for f in (fast, plain)
+    )
+    assert cost == pytest.approx(plain_cost, rel=1e-12)
+    for name, value in values.items():
+        np.testing.assert_allclose(gradient[name], plain_gradient[name], rtol=1e-9, atol=1e-14)
+        nudge = 1e-6 * rng.normal(size=value.shape)
+        difference = fast(values | {name: value + nudge}) - fast(values | {name: value - nudge})
+        assert difference / 2 == pytest.approx(np.sum(gradient[name] * nudge), rel=1e-5)
+
+
+def test_a_population_gives_each_circuit_its_own_numbers_and_shared_values_their_sum():
+    rng = np.random.default_rng(0)
+    drive, shared = rng.random((30, 5, 1)), {"rates": np.ones(3), "initial": np.full(3, 0.1)}
+    weights = rng.normal(size=(7, 3, 3))
+    gradient = autograd.grad(
+        lambda p: anp.sum(compiled.solve(models.ADDITIVE, p, drive, 0.1, [30]) ** 2)
+    )
+    together = gradient(shared | {"weights": weights})
+    alone = [gradient(shared | {"weights": one}) for one in weights]
+    np.testing.assert_array_equal(together["weights"], [one["weights"] for one in alone])
+    np.testing.assert_allclose(together["rates"], sum(one["rates"] for one in alone))
+
+
+def test_huge_weights_are_safe():
+    p = dict(gc.Circuit({"weights": [[8000.0, 0], [-8000.0, 0]]}).parameters)
+    drive = np.zeros((1, 1, 1))
+    cost, gradient = autograd.value_and_grad(
+        lambda p: anp.sum(compiled.solve(models.ADDITIVE, p, drive, 0.1, [400]))
+    )(p)
+    assert cost == pytest.approx(1) and np.isfinite(gradient["weights"]).all()
+    np.testing.assert_allclose(models.ADDITIVE.rhs(p["initial"], 0, p), [0.9, -0.1])
+
+
+@every_model
+def test_adaptive_and_compiled_solvers_agree_on_pulses(model):
+    circuit, rng = random_circuit(model, 3, seed=1), np.random.default_rng(1)
+    trains = gc.stimuli.pulses(
+        rng.random((6, 2)) + np.array([0, 3]), rng.uniform(0.001, 2, (6, 2)), 2
+    )
+    times, dt = np.array([0, 1.5, 4, 7, 9]), 1e-4
+    reads = np.rint(times / dt).astype(int)
+    euler = compiled.solve(model, circuit.parameters, trains.on_grid(dt, reads[-1]), dt, reads)
+    np.testing.assert_allclose(circuit.simulate(trains, times), euler, atol=5e-4)
+
+
+def test_a_grid_delivers_each_pulses_exact_dose():
+    widths = np.random.default_rng(0).uniform(0, 3, 50)
+    grid = gc.stimuli.pulses(1.013, widths, 2.0).on_grid(0.25, 20)
+    np.testing.assert_allclose(grid.sum(axis=0)[:, 0] * 0.25, 2 * widths)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"drive": np.ones((5, 1, 1))}, "10 steps"),
+        ({"drive": np.ones((1, 1, 4))}, "at most 3 inputs"),
+        ({"reads": [5, 2]}, "increasing"),
+        ({"reads": [-1]}, "increasing"),
+        ({"dt": 0}, "dt"),
+        ({"parameters": {"weights": np.ones((3, 3))}}, "rates, initial"),
+        (
+            {"parameters": {"weights": np.ones((2, 2)), "rates": [1] * 3, "initial": [1] * 3}},
+            "3 genes",
+        ),
+    ],
+)
+def test_the_kernel_is_never_given_arrays_that_do_not_fit(change, message):
+    values = random_circuit(models.ADDITIVE, 3).parameters
+    good = {"parameters": values, "drive": np.ones((1, 1, 1)), "dt": 0.1, "reads": [10]}
+    with pytest.raises(ValueError, match=message):
+        compiled.solve(models.ADDITIVE, **good | change)
+
+
+@pytest.mark.parametrize(
+    ("equation", "message"),
+    [
+        (W * x - y, "inside a LinkSum"),
+        (LinkSum(W * x * I) - y, "only y and link parameters"),
+        (LinkSum(W * abs(x)) - y, "cannot contain Abs"),
+        (k * (I - y), "named 'weights'"),
+        (LinkSum(W * x) - k * Parameter("rates", "gene"), "same name"),
+    ],
+)
+def test_a_law_outside_the_form_is_refused(equation, message):
+    with pytest.raises(ValueError, match=message):
+        Model("bad", equation)

@@ -1,0 +1,116 @@
+"""The published files: their addresses and checksums, and fetching them."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import pooch
+
+from genecircuits.locations import CHECKOUT
+from genecircuits.numerics.compilation import cache_folder
+from genecircuits.numerics.progress import progress_bar
+
+TIMEOUT = 5  # seconds of silence after which an address counts as unreachable
+
+
+class DataUnavailable(OSError):
+    """A published file is not on this machine and could not be downloaded."""
+
+
+class ChecksumError(ValueError):
+    """A file is not the published one. Nothing falls back from this error."""
+
+
+class Source(NamedTuple):
+    address: str
+    sha256: str
+
+    @property
+    def name(self) -> str:
+        return urlsplit(self.address).path.rpartition("/")[2]
+
+
+_GITHUB = "https://raw.githubusercontent.com"
+_E_COLI_TABLES = (
+    f"{_GITHUB}/CamilleAstrid/fr.utoulouse.GestionDonneesNonStructurees.Neo4J.Ecoli/"
+    "3b9dc4758f6fd658d06e1a900118f505dce0d912/downloads"
+)
+SOURCES = {
+    "subtiwiki": Source(
+        f"{_GITHUB}/jadewanglab/2020_PGen_analysis/974adb5c6fd84615ec3b516a77be225ae80fb8c1/"
+        "Subtiwiki_regulations.csv",
+        "03fd7990a9b100952c1f1c3cac97f067f7a259eebb70f2812ada126d1172acf2",
+    ),
+    "ecocyc": Source(
+        f"{_GITHUB}/CovertLab/vEcoli/240997d5cf339ef25f772ce0a688cc92d4ab27b5/"
+        "reconstruction/ecoli/scripts/nca/ECOLI-regulatory-network.txt",
+        "5030fff10ba1e7135c4b087ff37eedf063d51f9b865973cfba3defb98b3f65c0",
+    ),
+    "ecocyc_genes": Source(
+        f"{_E_COLI_TABLES}/All-instances-of-Genes-in-Escherichia-coli-K-12-substr.-MG1655.tsv",
+        "a9e7175c247b8ed30c983fbd89a5103e84aaf894524c2a4452118f24948f04a7",
+    ),
+    "uniprot": Source(
+        f"{_E_COLI_TABLES}/uniprotkb_proteome_UP000000625.tsv.gz",
+        "9f19cc40ed04a843efa3b7d0c39064e77d128437f7a2b89bb6e8da279eb4cf7b",
+    ),
+    "yeastract": Source(
+        f"{_GITHUB}/amberbiology/py4lifesci/c44f2523c06a2be45932796a1162e1bed129e48a/"
+        "RegulationTwoColumnTable_Documented_2013927.tsv",
+        "0658b5f61945b513e6f8743bef6721b88944396f98c042bf9af18806d5af203c",
+    ),
+    "flynet": Source(
+        f"{_GITHUB}/mingwhy/bioinfo_homemade_tools/7f1c54f98e32cc88042c85f516231cd1ead2d624/"
+        "dataBase/TF-target.database/2021_data_S1_integrative_regulatory_networks.zip",
+        "40d2fed9328b3809523f902dd8f8240c5a355987be2a24b1cfc863eb1e46d868",
+    ),
+    "encode": Source(
+        "http://encodenets.gersteinlab.org/enets2.Proximal_filtered.txt",
+        "ee34cb261c989746d6eecd89e477ab1c8b9f8982d0a5aaea17f221aece2f94d0",
+    ),
+    "trrust": Source(
+        f"{_GITHUB}/juexinwang/GRGNN/134728b376c2a25f250473729c560b7df264fedb/"
+        "data/trrust_rawdata.human.tsv",
+        "9b909319ccc8e36588b5a1bd3640e0dfba03936c6fc154cc4304d742bec11bed",
+    ),
+}
+
+
+def data_folder() -> Path:
+    """``GENECIRCUITS_DATA`` if set; else ``data/downloads`` in a checkout, or the user's cache."""
+    if setting := os.environ.get("GENECIRCUITS_DATA"):
+        return Path(setting).expanduser()
+    return CHECKOUT / "data" / "downloads" if CHECKOUT else cache_folder() / "data"
+
+
+def fetch(source: Source) -> Path:
+    """The file's path, once its checksum is right. A file already there is never written to."""
+    path = data_folder() / source.name
+    advice = (
+        f"Download it from {source.address} and put it in {path.parent}, or set GENECIRCUITS_DATA "
+        "to a folder that holds it."
+    )
+    if path.is_file():
+        if pooch.file_hash(str(path)) != source.sha256:
+            raise ChecksumError(f"{source.name} is corrupt: its checksum is wrong. {advice}")
+        return path
+
+    def download(address: str, draft: str, _: Any) -> None:
+        with progress_bar(source.name, 0, unit="B", unit_scale=True) as bar:
+            # pooch asks a bar whether it is true, which tqdm answers from its total.
+            bar.total = 1
+            pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT)(address, draft, None)
+        if pooch.file_hash(draft) != source.sha256:
+            raise ChecksumError(f"{source.name} arrived with the wrong checksum. {advice}")
+
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pooch.retrieve(source.address, source.sha256, source.name, path.parent, downloader=download)
+    except OSError as error:  # which every error of requests is
+        response = getattr(error, "response", None)
+        cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+        cause = error.strerror or cause
+        raise DataUnavailable(f"{source.name} could not be fetched ({cause}). {advice}") from None
+    return path

@@ -1,0 +1,119 @@
+"""The six published networks, each read as ``data/README.md`` describes."""
+
+import csv
+import zipfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import networkx as nx
+import pandas as pd
+
+from genecircuits.networks.downloads import SOURCES, DataUnavailable, fetch
+from genecircuits.networks.edges import SIGN_WORDS, Edge, graph_from
+from genecircuits.numerics import checks
+
+
+def _table(file: object, separator: str, header: int | None = None) -> pd.DataFrame:
+    """Every cell as text: flies have a gene called nan."""
+    quoting = csv.QUOTE_MINIMAL if separator == "," else csv.QUOTE_NONE
+    return pd.read_csv(
+        file, sep=separator, header=header, dtype=object, na_filter=False, quoting=quoting
+    )
+
+
+def _unsigned(table: pd.DataFrame, target: int = 1) -> Iterator[Edge]:
+    return zip(table[0], table[target], [None] * len(table), strict=True)
+
+
+def _subtiwiki(path: Path) -> Iterator[Edge]:
+    """Genes go by locus tag, since regulators are spelt SigA and targets sigA."""
+    table = _table(path, ",", header=0)
+    for regulator, target, mode in table[["regulator locus tag", "locus tag", "mode"]].to_numpy():
+        if regulator and (sign := SIGN_WORDS.get(mode.strip().lower())):
+            yield regulator, target, sign
+
+
+def _ecocyc(network: Path, genes: Path, proteins: Path) -> Iterator[Edge]:
+    """The export includes translational control: keep regulators that UniProt calls transcriptional."""
+    entries = _table(proteins, "\t", header=0)
+    transcriptional = {
+        locus
+        for loci, keywords in entries[["Gene Names (ordered locus)", "Keywords"]].to_numpy()
+        if "Transcription regulation" in keywords.split(";")
+        for locus in loci.replace(";", " ").split()
+    }
+    aliases = [names.split(" // ") for names in _table(genes, "\t", header=0)["Names"]]
+    kept = {
+        name: not transcriptional.isdisjoint(names) for names in aliases[::-1] for name in names
+    }
+    kept |= {names[0]: not transcriptional.isdisjoint(names) for names in aliases}
+
+    regulator = ""
+    for line in network.read_text(encoding="utf-8").splitlines():
+        if not line.startswith((" ", "#")):
+            regulator = line.strip().rstrip("*")
+        elif line.startswith(" ") and kept.get(regulator):
+            for word in line.split():
+                target = word.lstrip("+/-")
+                yield regulator, target.rstrip("*"), SIGN_WORDS[word.removesuffix(target)]
+
+
+def _flynet(path: Path) -> Iterator[Edge]:
+    """The third column is a confidence, neither a sign nor a weight."""
+    member = "S1_integrative_regulatory_networks/flynet_unsupervised_0.02.txt"
+    with zipfile.ZipFile(path) as archive, archive.open(member) as file:
+        return _unsigned(_table(file, "\t"))
+
+
+def _trrust(path: Path) -> Iterator[Edge]:
+    for regulator, target, mode, _ in _table(path, "\t").to_numpy():
+        yield regulator, target, SIGN_WORDS[mode.lower()]
+
+
+class Published(NamedTuple):
+    label: str
+    files: tuple[str, ...]
+    read: Callable[..., Iterator[Edge]]
+
+
+PUBLISHED = {
+    "b_subtilis": Published("B. subtilis", ("subtiwiki",), _subtiwiki),
+    "e_coli": Published("E. coli", ("ecocyc", "ecocyc_genes", "uniprot"), _ecocyc),
+    "s_cerevisiae": Published("S. cerevisiae", ("yeastract",), lambda p: _unsigned(_table(p, ";"))),
+    "d_melanogaster": Published("D. melanogaster", ("flynet",), _flynet),
+    "h_sapiens": Published(
+        "H. sapiens (ENCODE)", ("encode",), lambda p: _unsigned(_table(p, " "), 2)
+    ),
+    "h_sapiens_trrust": Published("H. sapiens (TRRUST)", ("trrust",), _trrust),
+}
+NETWORKS = tuple(PUBLISHED)
+
+
+def load_network(name: str) -> nx.DiGraph:
+    """A published network, one of ``NETWORKS``, downloaded on first use.
+
+    Edges run from regulator to target, with a "sign" of 1, -1, or 0 if unknown or both. The
+    graph's attributes give its "name", "label" and its files' "checksums". Raises
+    ``DataUnavailable`` or ``ChecksumError``, and never substitutes another network.
+    """
+    checks.one_of("network", name, NETWORKS)
+    label, files, read = PUBLISHED[name]
+    sources = [SOURCES[file] for file in files]
+    checksums = {source.name: source.sha256 for source in sources}
+    return graph_from(read(*map(fetch, sources)), name=name, label=label, checksums=checksums)
+
+
+def unreachable_networks() -> dict[str, DataUnavailable]:
+    """Fetch every file at once, and say which networks lack one. A wrong checksum is raised."""
+    with ThreadPoolExecutor(len(SOURCES)) as pool:
+        errors = {key: pool.submit(fetch, source) for key, source in SOURCES.items()}
+    missing: dict[str, DataUnavailable] = {}
+    for name, network in PUBLISHED.items():
+        for file in network.files:
+            try:
+                errors[file].result()
+            except DataUnavailable as error:
+                missing.setdefault(name, error)
+    return missing

@@ -1,0 +1,99 @@
+"""Random signed weights on a network's wiring, scaled to a spectral radius."""
+
+from collections.abc import Hashable, Iterable
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from genecircuits.numerics import checks
+from genecircuits.reservoirs.structure import require_directed
+
+
+class Wiring:
+    """Who regulates whom, in the compressed-row form that all trials on a network share.
+
+    Gene i's regulators are ``regulators[starts[i]:starts[i + 1]]``, and every array with one value
+    an edge is in that order. ``genes`` are sorted by name, so that the order in which a file
+    lists its edges has no effect. An edge's "sign" attribute is +1, -1, or 0 or absent if unknown.
+    """
+
+    def __init__(self, network: nx.DiGraph) -> None:
+        require_directed(network)
+        if not len(network):
+            raise ValueError(
+                "This network has no genes. If it is a recurrent core, the network that it came "
+                "from has no cycle: signals pass through once, and nothing holds them."
+            )
+        self.genes = sorted(
+            network, key=lambda g: (g, "") if isinstance(g, int) else (np.inf, str(g))
+        )
+        place = {gene: i for i, gene in enumerate(self.genes)}
+        edges = []
+        for regulator, target, sign in network.edges(data="sign", default=0):
+            if sign not in (1, -1, 0):
+                raise ValueError(f"{regulator} → {target} has sign {sign!r}; use 1, -1 or 0.")
+            edges.append((place[target], place[regulator], sign))
+        columns = np.array(sorted(edges), dtype=np.int64).reshape(-1, 3).T
+        self.targets, self.regulators, self.signs = map(np.ascontiguousarray, columns)
+        self.starts = np.searchsorted(self.targets, np.arange(len(self.genes) + 1))
+
+        # The edges inside each strongly connected component, with its genes renumbered from 0.
+        _, component = connected_components(self.matrix(np.ones(len(edges))), connection="strong")
+        inside = np.flatnonzero(component[self.targets] == component[self.regulators])
+        inside = inside[np.argsort(component[self.targets[inside]], kind="stable")]
+        bounds = np.flatnonzero(np.diff(component[self.targets[inside]])) + 1
+        self._components = []
+        for members in np.split(inside, bounds) if len(inside) else []:
+            genes, rows = np.unique(self.targets[members], return_inverse=True)
+            columns = np.searchsorted(genes, self.regulators[members])
+            self._components.append((len(genes), members, rows, columns))
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    def matrix(self, weights: np.ndarray) -> sparse.csr_array:
+        """W, where ``W[i, j]`` is the weight of gene j on gene i."""
+        return sparse.csr_array((weights, self.regulators, self.starts), shape=(len(self),) * 2)
+
+    def spectral_radius(self, weights: np.ndarray) -> float:
+        """The largest absolute eigenvalue of W: 0 without a cycle, and exact on a ring.
+
+        W's eigenvalues are those of its strongly connected components. Taking these one by one
+        spares the eigenvalue solver the acyclic parts, on which it is very inaccurate.
+        """
+        radius = 0.0
+        for size, members, rows, columns in self._components:
+            if len(members) == size:  # a ring: every eigenvalue has the weights' geometric mean
+                with np.errstate(divide="ignore"):
+                    radius = max(radius, np.exp(np.log(abs(weights[members])).mean()))
+            else:
+                checks.fits_in_memory(f"The spectrum of {size} genes", 3 * size**2)
+                block = np.zeros((size, size))
+                block[rows, columns] = weights[members]
+                radius = max(radius, abs(np.linalg.eigvals(block)).max())
+        return float(radius)
+
+    def draw_weights(self, rng: np.random.Generator, radius: float | None = 0.9) -> np.ndarray:
+        """A weight for each edge: uniform in [-1, 1], of the known sign, then scaled to ``radius``."""
+        weights = rng.uniform(-1, 1, len(self.signs))
+        weights = np.where(self.signs == 0, weights, self.signs * abs(weights))
+        if radius is None:
+            return weights
+        checks.positive(radius=radius)
+        if not self._components:
+            raise ValueError(
+                "This network has no cycle, so its spectral radius is 0 and cannot be scaled to "
+                f"{radius}. Pass radius=None to use the weights as drawn."
+            )
+        return weights * (radius / self.spectral_radius(weights))
+
+    def mask(self, genes: Iterable[Hashable] | None) -> np.ndarray:
+        """True for each of ``genes``, or for every gene."""
+        chosen = set(self.genes if genes is None else [genes] if isinstance(genes, str) else genes)
+        if unknown := chosen.difference(self.genes):
+            raise ValueError(f"Not in this network: {', '.join(sorted(map(str, unknown))[:5])}.")
+        if not chosen:
+            raise ValueError("The set of genes is empty.")
+        return np.array([gene in chosen for gene in self.genes])

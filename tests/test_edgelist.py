@@ -1,0 +1,102 @@
+import gzip
+import json
+
+import genecircuits as gc
+import pytest
+from genecircuits.cli import app
+from genecircuits.locations import CHECKOUT
+from typer.testing import CliRunner
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="edges.txt", **options):
+        (path := tmp_path / name).write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        return {(a, b): sign for a, b, sign in gc.read_network(path, **options).edges(data="sign")}
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,+\nb,c,-\nc,a,?\n",
+        "\ufeffRegulator;Target;Sign\r\na;b;1\r\n;;\r\n\r\nb;c;-1\r\nc;a;\r\n",
+        "Mine, May\n\n# exported\nTF\tgene\tmode\na\tb\tActivation\nb\tc\trepression\nc\ta\tUnknown\n",
+        "Edges that we found last week\na   b  +\n b c -\nc a +-",
+        '"target","score","source","effect"\n"b","0.9","a","+"\n"c",0.1,"b","-"\n"a",1,"c","+/-"\n',
+        "a activates b\nb represses c\nc unknown a\n",
+        ",source,target,sign\n0,a,b,1.0\n1,b,c,-1.0\n2,c,a,0.0\n",
+        "left,right,how\na,b,+\nb,c,-\nc,a,+\nc,a,-\na,b,?\n",
+    ],
+)
+def test_one_network_however_it_is_saved(read, text):
+    expected = {("a", "b"): 1, ("b", "c"): -1, ("c", "a"): 0}
+    assert read(text) == read(gzip.compress(text.encode()), "edges.txt.gz") == expected
+
+
+def test_names_stay_as_they_are(read):
+    assert list(read("ADE5,7;NA\nnan;007\nIMP2';1e5\n")) == [
+        ("ADE5,7", "NA"),
+        ("nan", "007"),
+        ("IMP2'", "1e5"),
+    ]
+    assert len(read("gene1,gene2\ngene2,gene1\n")) == 2 and len(read("gene1,gene2\na,b\n")) == 1
+
+
+def test_scores_are_not_signs_and_zero_among_ones_is_no_edge(read):
+    assert read("a\tb\t0.9\nb\tc\t1\nc\ta\t-1\n") == {("a", "b"): 0, ("b", "c"): 0, ("c", "a"): 0}
+    assert read("a\tb\t1\nb\tc\t0\n") == read("a\tb\t1\n") == {("a", "b"): 0}
+
+
+def test_columns_can_be_chosen(read):
+    assert read("p,q,r\nb,a,-\n", regulator="q", target="P", sign="r") == {("a", "b"): -1}
+    assert read("a binds b\n", regulator=1, target=3) == {("a", "b"): 0}
+    assert read("tf,target,sign\na,b,odd\n", sign=False) == {("a", "b"): 0}
+
+
+def test_the_user_decides_about_case(read):
+    text = "CRP,fis\nfis,crp\n"
+    with pytest.raises(ValueError, match="CRP and crp"):
+        read(text)
+    assert set(read(text, case="merge")) == {("crp", "fis"), ("fis", "crp")}
+    assert set(read(text, case="keep")) == {("CRP", "fis"), ("fis", "crp")}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no edges"),
+        ("source,target\n", "no edges"),
+        ("a,b\nc,d\ne\n", "line 3 lacks"),
+        ("tf,target,sign\na,b,+\nb,c,maybe\n", "line 3 has 'maybe'"),
+        ("a,b,#N/A\nb,c,1\nc,a,-1\n", "line 1 has '#N/A'"),
+        ("a,+\nb,-\n", "holds signs"),
+        ("a binds b\nb binds c\n", "unclear which columns"),
+        ('a,b\n"c,d\n', "line 2"),
+        ("a,b\n".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_what_cannot_be_read_is_named(read, content, message):
+    with pytest.raises(ValueError, match=f"edges.txt.*{message}"):
+        read(content)
+
+
+def test_the_structure_command(tmp_path):
+    run = CliRunner().invoke
+    example = str(CHECKOUT / "data" / "examples" / "toy_network.csv")
+    found = json.loads(run(app, ["structure", example, "--json"]).output)
+    assert [found[key] for key in ("genes", "edges", "self_loops", "core", "readout")] == [
+        9,
+        13,
+        2,
+        4,
+        4,
+    ]
+    assert "Core: hubA, hubB, hubC, hubD" in run(app, ["structure", example]).output
+    (chain := tmp_path / "chain.csv").write_text("a,b\n")
+    assert "no cycle" in run(app, ["structure", str(chain)]).output
+    missing = run(app, ["structure", "absent.csv"])
+    assert missing.exit_code == 2 and "absent.csv" in missing.output

@@ -1,0 +1,3 @@
+from genecircuits.cli import app
+
+app(prog_name="genecircuits")

@@ -1,0 +1,130 @@
+"""Run notebooks in a batch, and gather their figures, tables and claims in one folder."""
+
+import shutil
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from filelock import FileLock
+from papermill.exceptions import PapermillExecutionError
+
+from genecircuits.compendium.catalogue import Notebook
+from genecircuits.compendium.execution import execute
+from genecircuits.compendium.report import CLAIM_COLUMNS, STAGING
+from genecircuits.networks.downloads import ChecksumError
+from genecircuits.networks.published import NETWORKS, unreachable_networks
+from genecircuits.numerics.files import write_atomically
+
+Runs = Mapping[Notebook, dict[str, Any]]
+
+
+class Outcome(NamedTuple):
+    name: str
+    seconds: float
+    verdicts: Counter[str]
+    error: str = ""
+
+    def __str__(self) -> str:
+        if self.error:
+            return f"FAILED  {self.name}: {self.error}"
+        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in self.verdicts.most_common())
+        return f"ok      {self.name} in {self.seconds:.0f} s" + (
+            f": {verdicts}" if verdicts else ""
+        )
+
+
+def _settle_sources(runs: Runs, profile: str, tell: Callable[[str], object]) -> dict[Notebook, str]:
+    """Switch to stand-ins where that is allowed, and give the notebooks that cannot run, with why."""
+    readers = [notebook for notebook in runs if "source" in notebook.declarations]
+    real = [notebook for notebook in readers if runs[notebook].get("source") != "synthetic"]
+    if profile == "paper" and real != readers:
+        raise ValueError("The paper profile needs the published networks, not stand-ins.")
+    try:
+        missing = unreachable_networks() if real else {}
+    except ChecksumError as error:
+        return dict.fromkeys(real, str(error))
+    reasons = "\n".join(f"  {name}: {error}" for name, error in missing.items())
+    if missing and profile == "paper":
+        return dict.fromkeys(real, f"the paper profile needs every network.\n{reasons}")
+    if len(missing) == len(NETWORKS):
+        if any("source" in runs[notebook] for notebook in real):
+            return dict.fromkeys(real, f"no published network can be had.\n{reasons}")
+        tell(f"No published network can be had, so synthetic stand-ins are used.\n{reasons}")
+        for notebook in real:
+            runs[notebook]["source"] = "synthetic"
+    elif missing:
+        tell(f"These networks cannot be had, and will be reported as not tested.\n{reasons}")
+    return {}
+
+
+def _read_claims(path: Path) -> pd.DataFrame:
+    if not path.exists():
+        return pd.DataFrame(columns=CLAIM_COLUMNS)
+    try:
+        return pd.read_csv(path, dtype=str, na_filter=False, encoding="utf-8-sig")[CLAIM_COLUMNS]
+    except (ValueError, KeyError):
+        raise ValueError(
+            f"{path} is not a UTF-8 table with the columns {','.join(CLAIM_COLUMNS)}. Move it away."
+        ) from None
+
+
+def _publish(notebook: Notebook, staging: Path, out: Path) -> Counter[str]:
+    """Move a finished notebook's files into place, and replace its rows of claims.csv."""
+    target = out / notebook.name
+    fresh = staging / f"{target.name}_claims.csv"
+    claims = _read_claims(fresh)
+    fresh.unlink(missing_ok=True)
+    target.parent.mkdir(exist_ok=True)
+    with FileLock(out / ".lock"):  # two batches may share a folder
+        others = _read_claims(out / "claims.csv").query("notebook != @notebook.name")
+        for file in staging.iterdir():
+            file.replace(target.with_name(file.name))
+        merged = pd.concat([others, claims]).sort_values("notebook", kind="stable")
+        write_atomically(out / "claims.csv", merged.to_csv(index=False, lineterminator="\n"))
+    target.with_suffix(".failed.ipynb").unlink(missing_ok=True)
+    return Counter(claims.verdict)
+
+
+def _run(notebook: Notebook, values: dict[str, Any], out: Path, jobs: int) -> Outcome:
+    """Run in a folder of its own, so that a failure leaves the last good results as they were."""
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory(dir=out, prefix=".running-") as staging:
+        executed = Path(staging, f"{Path(notebook.name).name}.ipynb")
+        environment = {STAGING: str(Path(staging).resolve()), "GENECIRCUITS_JOBS": str(jobs)}
+        try:
+            content = notebook.read()
+            content.metadata.pop("jupytext", None)  # a result is not paired with a source
+            execute(content, executed, values, environment, notebook.name)
+            verdicts = _publish(notebook, Path(staging), out)
+        except Exception as error:
+            message = f"{type(error).__name__}: {error}"
+            if isinstance(error, PapermillExecutionError):
+                message = f"{error.ename}: {error.evalue}"
+            if executed.exists():
+                kept = out / f"{notebook.name}.failed.ipynb"
+                kept.parent.mkdir(exist_ok=True)
+                shutil.move(executed, kept)
+                message += f" (see {kept})"
+            return Outcome(notebook.name, time.monotonic() - began, Counter(), message)
+    return Outcome(notebook.name, time.monotonic() - began, verdicts)
+
+
+def run_batch(
+    runs: Runs, profile: str, out: Path, jobs: int, tell: Callable[[str], object] = print
+) -> list[Outcome]:
+    """Run each notebook of a ``catalogue.plan`` into ``out``. One failure does not stop the rest."""
+    _read_claims(out / "claims.csv")
+    blocked = _settle_sources(runs, profile, tell)
+    out.mkdir(parents=True, exist_ok=True)
+    outcomes = []
+    for position, (notebook, values) in enumerate(runs.items(), 1):
+        tell(f"[{position}/{len(runs)}] {notebook.name}")
+        if notebook in blocked:
+            outcomes.append(Outcome(notebook.name, 0, Counter(), blocked[notebook]))
+        else:
+            outcomes.append(_run(notebook, values, out, jobs))
+    return outcomes

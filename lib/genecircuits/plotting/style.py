@@ -1,0 +1,60 @@
+"""Colours, type and panel letters."""
+
+import matplotlib as mpl
+import networkx as nx
+import seaborn as sns
+from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+COLOURS = {
+    "blue": "#0072B2",
+    "red": "#D55E00",
+    "green": "#009E73",
+    "orange": "#E69F00",
+    "purple": "#CC79A7",
+    "sky": "#56B4E9",
+    "grey": "#888888",
+}
+_ORGANISMS = {
+    "b_subtilis": "orange",
+    "e_coli": "green",
+    "s_cerevisiae": "blue",
+    "d_melanogaster": "red",
+    "h_sapiens": "purple",
+    "h_sapiens_trrust": "sky",
+}
+
+
+def use_style() -> None:
+    sns.set_theme("notebook", "ticks", list(COLOURS.values()), font="DejaVu Sans", font_scale=0.8)
+    mpl.rcParams.update({
+        "figure.constrained_layout.use": True,
+        "figure.dpi": 100,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.8,
+        "xtick.major.width": 0.8,
+        "ytick.major.width": 0.8,
+        "xtick.major.size": 3.5,
+        "ytick.major.size": 3.5,
+        "legend.frameon": False,
+        "pdf.fonttype": 42,
+    })  # fmt: skip
+
+
+def panel(ax: Axes, letter: str, title: str = "") -> None:
+    """A bold letter at a panel's top left, and a title that is shown exactly as written."""
+    ax.annotate(letter, (0, 1), (-24, 6), "axes fraction", "offset points", weight="bold", size=13)
+    ax.set_title(title, parse_math=False)
+
+
+def gene_colours(genes: int) -> list[str]:
+    """As in the paper, the input gene is blue and the output gene red."""
+    between = [COLOURS[name] for name in ("green", "orange", "purple", "sky", "grey")]
+    return [*[COLOURS["blue"], *(between * genes)][: genes - 1], COLOURS["red"]]
+
+
+def network_colour(network: nx.DiGraph) -> str:
+    """An organism has the same colour in every figure; any other network has one of its own."""
+    name = _ORGANISMS.get(network.graph.get("name", ""))
+    return COLOURS[name] if name else "#7B5EA7"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from autograd.misc.optimizers import adam
 from genecircuits.circuits.space import Space
-from genecircuits.circuits.training import descend
+from genecircuits.circuits.training import descent
 from scipy.integrate import solve_ivp
 from scipy.special import expit
 
@@ -17,7 +17,7 @@ SWITCH = gc.tasks.switch()
 def test_descent_takes_the_steps_of_autograds_own_adam():
     space, settings = Space(SWITCH, 3), replace(gc.PAPER, noise=0)
     start = space.random(np.random.default_rng(0), 1, 0.1)
-    ours, _ = descend(
+    *_, (ours, _) = descent(
         space, start, np.random.default_rng(1), iterations=25, batch=8, settings=settings, l1=0.01
     )
     rng = np.random.default_rng(1)
@@ -60,7 +60,7 @@ def test_constraints_survive_wild_steps(model):
     task = gc.tasks.oscillator()
     space = Space(task, 2, model)
     rng = np.random.default_rng(0)
-    points, _ = descend(
+    *_, (points, _) = descent(
         space, space.random(rng, 8, 1), rng, iterations=30, batch=1, settings=gc.Settings(step=3)
     )
     for point in points:

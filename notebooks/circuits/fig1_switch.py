@@ -289,10 +289,8 @@ report.finish()
 # <details><summary>Solution</summary>
 #
 # ```python
-# for target, regulator in np.argwhere(switch.weights):
-#     weights = switch.weights.copy()
-#     weights[target, regulator] = 0
-#     print(f"without {regulator + 1} → {target + 1}:", switch.with_values(weights=weights).score(task))
+# for regulator, target in switch.to_networkx().edges:
+#     print(f"without {regulator} → {target}:", switch.without_link(regulator, target).score(task))
 # ```
 #
 # A link that survives a strong penalty has earned its place, so expect each loss to break it.

@@ -267,8 +267,8 @@ report.finish()
 # - The circuits drawn, and searched for motifs, come from `gc.design`, whose settings are not the
 #   paper's. The single runs use the paper's.
 # - The paper fits $A \cos \omega t$, which a concentration cannot follow below zero. We add an offset.
-#   Whether a single run finds an oscillation depends on such choices: it does so less often if the
-#   target's amplitude is 1, which a gene can only reach through the scale.
+#   Whether a single run finds an oscillation depends on such choices: our target stays within a
+#   gene's natural range, 0 to 1, and we learn the logarithms of the rates and starting levels.
 #
 # ## Exercises
 #

@@ -113,6 +113,31 @@ class Circuit:
         checks.positive(or_zero=True, below=below)
         return self.with_values(weights=np.where(abs(self.weights) < below, 0.0, self.weights))
 
+    def without_link(self, regulator: int, target: int) -> "Circuit":
+        """A copy with one link knocked out. Genes are numbered from 1, as in the diagrams."""
+        weights = self.weights.copy()
+        weights[self._place(target), self._place(regulator)] = 0
+        return self.with_values(weights=weights)
+
+    def without_gene(self, gene: int, held_at: float = 0.0) -> "Circuit":
+        """A copy in which a gene is knocked out, or else held at a fixed level."""
+        chosen = np.arange(self.genes) == self._place(gene)
+        held = self.with_values(
+            rates=self.rates * ~chosen, initial=np.where(chosen, held_at, self.initial)
+        )
+        if self.model.rhs(np.where(chosen, held_at, 1.0), 1.0, held.parameters)[chosen] != 0:
+            raise ValueError(
+                f"In the {self.model.name} model, a rate of 0 does not hold a gene still."
+            )
+        return held
+
+    def _place(self, gene: int) -> int:
+        if gene not in range(1, self.genes + 1):
+            raise ValueError(
+                f"There is no gene {gene!r}: they are numbered from 1 to {self.genes}."
+            )
+        return int(gene) - 1
+
     def to_networkx(self) -> "nx.DiGraph":
         """Genes 1 to n, with an edge from regulator to target that has a "weight" and a "sign"."""
         import networkx as nx

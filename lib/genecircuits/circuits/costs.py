@@ -9,7 +9,7 @@ import autograd.numpy as np
 
 
 def mean_squared_error(outputs: Any, targets: Any) -> Any:
-    return np.mean((outputs - targets) ** 2, axis=(-2, -1))
+    return np.sum(np.square(outputs - targets), axis=(-2, -1)) / np.size(targets)
 
 
 def cross_entropy(outputs: Any, targets: Any) -> Any:

@@ -7,7 +7,8 @@ One recipe serves every task. A round has three stages, each a population traine
    last with the task's own step.
 3. From the sparsest up, the first candidate that passes with room to spare is chosen.
 
-If none does, another round begins, with twice the iterations.
+If none does, another round begins, with twice the iterations. If the chosen circuit still has
+more than two links a gene, stages 2 and 3 are repeated once, from the sparsest that passed.
 """
 
 from dataclasses import replace
@@ -22,7 +23,7 @@ from genecircuits.circuits.models import ADDITIVE, Model
 from genecircuits.circuits.space import Space
 from genecircuits.circuits.stimuli import Stimulus
 from genecircuits.circuits.task import Task
-from genecircuits.circuits.training import Settings, descend
+from genecircuits.circuits.training import Settings, descent
 from genecircuits.numerics import checks
 from genecircuits.numerics.parallel import generator
 from genecircuits.numerics.progress import progress_bar
@@ -62,15 +63,16 @@ def design(
     ``error`` (as a fraction of the task's limit), ``chosen``, and the ``circuit``.
     """
     checks.whole(1, rounds=rounds)
-    space, tables = Space(task, genes, model), []
+    space, tables, chosen = Space(task, genes, model), [], None
     for attempt in range(rounds):
-        rng = generator(seed, 2, attempt)
-        tables.append(_candidates(space, rng, 2**attempt, progress))
-        tables[-1]["restart"] += attempt * _RESTARTS
-        ranked = tables[-1].query("error <= 1").sort_values(["links", "error"]).circuit
-        chosen = next((circuit for circuit in ranked if _passes_surely(space, circuit, rng)), None)
-        if chosen:
+        search = _Round(space, generator(seed, 2, attempt), attempt, progress)
+        search.restart()
+        tables.append(search.sparsify())
+        if chosen := search.choose(tables[-1]):
             break
+    if chosen and chosen.links > 2 * genes:
+        tables.append(search.sparsify())
+        chosen = search.choose(tables[-1].query("links < @chosen.links")) or chosen
     tradeoff = pd.concat(tables, ignore_index=True)
     if tradeoff.empty:
         raise FloatingPointError(f"Every attempt at {task.name} diverged. Try a smaller dt.")
@@ -87,50 +89,73 @@ def design(
     return result
 
 
-def _candidates(space: Space, rng: np.random.Generator, effort: int, show: bool) -> pd.DataFrame:
-    """Stages 1 and 2 of a round."""
-    total = effort * sum(_ITERATIONS.values())
-    with progress_bar(f"designing {space.task.name}", total, show) as bar:
-        points, history = space.random(rng, _RESTARTS, SEARCH.spread), np.empty((0, _RESTARTS))
-        restart = np.arange(_RESTARTS)
+class _Round:
+    """A population of circuits, with each one's costs so far and the restart that it came from."""
 
-        def phase(name: str, l1: ArrayLike = 0, coarsen: int = _COARSEN, **changes: Any) -> None:
-            nonlocal points, history
-            points, costs = descend(
-                space, points, rng, iterations=effort * _ITERATIONS[name], batch=_BATCH, l1=l1,
-                settings=replace(SEARCH, **changes), coarsen=coarsen, watch=lambda _: bar.update(),
-            )  # fmt: skip
-            history = np.vstack([history, costs])
+    def __init__(self, space: Space, rng: np.random.Generator, number: int, show: bool) -> None:
+        self.space, self.rng, self.effort, self.show = space, rng, 2**number, show
+        self.points = space.random(rng, _RESTARTS, SEARCH.spread)
+        self.history = np.empty((0, _RESTARTS))
+        self.origins = number * _RESTARTS + np.arange(_RESTARTS)
 
-        def keep(members: np.ndarray) -> None:
-            nonlocal points, history, restart
-            points, history, restart = points[members], history[:, members], restart[members]
+    def _train(self, phase: str, l1: ArrayLike = 0, coarsen: int = _COARSEN, **changes: Any) -> None:
+        iterations, history = self.effort * _ITERATIONS[phase], [self.history]
+        steps = descent(
+            self.space, self.points, self.rng, iterations=iterations, batch=_BATCH, l1=l1,
+            settings=replace(SEARCH, **changes), coarsen=coarsen,
+        )  # fmt: skip
+        label = f"designing {self.space.task.name}: {phase}"
+        for points, costs in progress_bar(label, iterations, self.show, steps):
+            self.points = points
+            history.append(costs)
+        self.history = np.vstack(history)
 
-        def recent_cost() -> np.ndarray:
-            return history[-100:].mean(axis=0)
+    def _keep(self, members: np.ndarray) -> None:
+        self.points, self.origins = self.points[members], self.origins[members]
+        self.history = self.history[:, members]
 
-        phase("scout")
-        keep(np.argsort(recent_cost())[: _RESTARTS // 2])
-        phase("search")
-        errors = _errors(space, points, rng, _SAMPLE // 4)
-        parents = np.lexsort([recent_cost(), np.maximum(errors, 1)])[:_PARENTS]  # passing first
-        keep(np.repeat(parents, len(_LADDER)))
-        l1 = np.tile(_LADDER, _PARENTS) * (space.task.draw(rng, _SAMPLE)[1].var() or 1.0)
-        phase("penalise", l1)
-        points[space.is_weight & (abs(points) < _PRUNE_BELOW) & (l1 > 0)[:, None]] = 0
-        phase("retrain")
-        phase("polish", coarsen=1, step=SEARCH.step / 5, cooling=1.0)
+    def _costs(self) -> np.ndarray:
+        return self.history[-100:].mean(axis=0)
 
-    circuits = [space.circuit(*member) for member in zip(points, history.T, strict=True)]
-    columns = {
-        "restart": restart,
-        "l1": l1,
-        "links": [circuit.links for circuit in circuits],
-        "cost": recent_cost(),
-        "error": _errors(space, points, rng, _SAMPLE),
-        "circuit": circuits,
-    }
-    return pd.DataFrame(columns)[np.isfinite(recent_cost())]
+    def restart(self) -> None:
+        """Stage 1. It leaves the population in order of merit: passing first, then by cost."""
+        self._train("scout")
+        self._keep(np.argsort(self._costs())[: _RESTARTS // 2])
+        self._train("search")
+        errors = _errors(self.space, self.points, self.rng, _SAMPLE // 4)
+        self._keep(np.lexsort([self._costs(), np.maximum(errors, 1)]))
+
+    def sparsify(self) -> pd.DataFrame:
+        """Stage 2, from the first few members. It leaves the passing and sparse ones first."""
+        space = self.space
+        self._keep(np.repeat(np.arange(_PARENTS), len(_LADDER)))
+        l1 = np.tile(_LADDER, _PARENTS) * (space.task.draw(self.rng, _SAMPLE)[1].var() or 1.0)
+        self._train("penalise", l1)
+        self.points[space.is_weight & (abs(self.points) < _PRUNE_BELOW) & (l1 > 0)[:, None]] = 0
+        self._train("retrain")
+        self._train("polish", coarsen=1, step=SEARCH.step / 5, cooling=1.0)
+        circuits = list(map(space.circuit, self.points, self.history.T))
+        table = pd.DataFrame({
+            "restart": self.origins,
+            "l1": l1,
+            "links": [circuit.links for circuit in circuits],
+            "cost": self._costs(),
+            "error": _errors(space, self.points, self.rng, _SAMPLE),
+            "circuit": circuits,
+        })  # fmt: skip
+        self._keep(np.lexsort([table.cost, table.links, np.maximum(table.error, 1)]))
+        return table[np.isfinite(table.cost)]
+
+    def choose(self, candidates: pd.DataFrame) -> Circuit | None:
+        """Stage 3: pass by three standard deviations of the sampling error, and by ``solve_ivp``."""
+        space, rng = self.space, self.rng
+        for circuit in candidates.query("error <= 1").sort_values(["links", "error"]).circuit:
+            point = space.point(circuit)[None]
+            errors = np.array([_errors(space, point, rng, _SAMPLE) for _ in range(8)])
+            sure = errors.max() <= 1 and errors.mean() + 3 * errors.std(ddof=1) <= 1
+            if sure and space.task.judge(circuit.predict, rng, _SAMPLE).passed:
+                return circuit
+        return None
 
 
 def _errors(space: Space, points: np.ndarray, rng: np.random.Generator, size: int) -> np.ndarray:
@@ -150,9 +175,3 @@ def _errors(space: Space, points: np.ndarray, rng: np.random.Generator, size: in
     return np.array([error(point) for point in points])
 
 
-def _passes_surely(space: Space, circuit: Circuit, rng: np.random.Generator) -> bool:
-    """Does it pass by three standard deviations of the sampling error, and under ``solve_ivp``?"""
-    errors = np.array([_errors(space, space.point(circuit)[None], rng, _SAMPLE) for _ in range(8)])
-    if errors.max() > 1 or errors.mean() + 3 * errors.std(ddof=1) > 1:
-        return False
-    return space.task.judge(circuit.predict, rng, _SAMPLE).passed

@@ -9,6 +9,7 @@ import numpy as np
 from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit, starting_values
 from genecircuits.circuits.models import ADDITIVE, Model
+from genecircuits.circuits.stimuli import with_noise
 from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
 
@@ -19,7 +20,7 @@ _RATE_CAP = 0.1
 class Space:
     """Maps points, ``(..., size)`` arrays, to circuits and to their costs on a task.
 
-    A gene's positive parameters are searched as logarithms. Other constraints are the box
+    Initial levels and a gene's positive parameters are searched as logarithms. Other constraints are the box
     from ``lower`` to ``upper``. What the task does not learn comes from ``fixed``.
     """
 
@@ -35,7 +36,8 @@ class Space:
         for name in task.learn:
             checks.one_of("parameter to learn", name, self.values)
         links = [p.name for p in model.link_parameters]
-        kinds = {name: p.kind for name, p in model.parameters.items()} | {"scale": "real"}
+        kinds = {name: p.kind for name, p in model.parameters.items()}
+        kinds |= {"initial": "positive", "scale": "real"}
         self.logarithmic = {n for n, kind in kinds.items() if kind == "positive" and n not in links}
 
         self.index: dict[str, np.ndarray] = {}  # for each value, its place in a point
@@ -102,8 +104,4 @@ class Space:
         steps = self.task.reads(coarsen)[-1]
         checks.fits_in_memory("This batch", 3 * steps * stimulus.levels[:, 0].size)
         drive = stimulus.on_grid(self.task.dt * coarsen, steps)
-        if noise:
-            drive = np.array(np.broadcast_to(drive, (steps, *drive.shape[1:])))
-            on = drive != 0
-            drive[on] *= rng.normal(1, noise, np.count_nonzero(on))
-        return drive, targets
+        return (with_noise(drive, steps, noise, rng) if noise else drive), targets

@@ -68,6 +68,23 @@ def _step_means(starts: np.ndarray, levels: np.ndarray, steps: int) -> np.ndarra
     return means
 
 
+def with_noise(drive: np.ndarray, steps: int, noise: float, rng: np.random.Generator) -> np.ndarray:
+    """A grid of levels, each multiplied at every step by a normal number: 1, give or take ``noise``."""
+    clean = np.ascontiguousarray(drive.transpose(0, 2, 1))  # the solver's own layout
+    noisy = _jitter(clean.reshape(len(clean), -1), steps, float(noise), rng)
+    return noisy.reshape(steps, *clean.shape[1:]).transpose(0, 2, 1)
+
+
+@njit(cache=True, nogil=True)
+def _jitter(clean: np.ndarray, steps: int, noise: float, rng: np.random.Generator) -> np.ndarray:
+    noisy = np.zeros((steps, clean.shape[1]))
+    for t in range(steps):
+        for column, level in enumerate(clean[t % len(clean)]):
+            if level != 0:
+                noisy[t, column] = level * (1 + noise * rng.standard_normal())
+    return noisy
+
+
 def constant(levels: ArrayLike) -> Stimulus:
     """Signals that stay at ``levels``, of shape ``(batch,)`` or ``(batch, inputs)``."""
     values = np.atleast_1d(np.asarray(levels, dtype=float))

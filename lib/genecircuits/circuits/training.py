@@ -1,6 +1,6 @@
 """Gradient descent on mini-batches, and the paper's procedure: train, regularise, prune, retrain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import autograd
@@ -40,7 +40,7 @@ class Settings:
 PAPER = Settings()
 
 
-def descend(
+def descent(
     space: Space,
     points: np.ndarray,
     rng: np.random.Generator,
@@ -50,29 +50,26 @@ def descend(
     settings: Settings,
     l1: ArrayLike = 0.0,
     coarsen: int = 1,
-    watch: Callable[[np.ndarray], object] = lambda points: None,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Move ``(circuits, size)`` points downhill side by side, on shared mini-batches.
 
-    Returns them with their costs, ``(iterations, circuits)``, which leave out the L1 term. A
-    weight that starts at exactly 0 stays there. A circuit whose solution diverges stops moving
-    and costs infinity. ``watch`` sees the points after each iteration.
+    Each iteration yields the new points, and the old ones' costs without the L1 term. A weight
+    that starts at exactly 0 stays there. A circuit whose solution diverges stops moving and
+    costs infinity.
     """
     free = ~(space.is_weight & (points == 0))
     penalty = np.reshape(l1, (-1, 1)) * space.is_weight
     mean, square = np.zeros_like(points), np.zeros_like(points)
-    history = np.empty((iterations, len(points)))
     diverged = np.zeros(len(points), bool)
-    with np.errstate(all="ignore"):
-        for n in range(1, iterations + 1):
-            drive, targets = space.batch(rng, batch, coarsen, settings.noise)
+    for n in range(1, iterations + 1):
+        drive, targets = space.batch(rng, batch, coarsen, settings.noise)
+        with np.errstate(all="ignore"):
             pull_back, costs = autograd.make_vjp(space.costs)(points, drive, targets, coarsen)
             gradient = np.where(free, pull_back(np.ones(len(points))), 0) + penalty * np.sign(
                 points
             )
             length = np.sqrt((gradient**2).sum(axis=1, keepdims=True))
             diverged |= ~np.isfinite(costs + length[:, 0])
-            history[n - 1] = np.where(diverged, np.inf, costs)
             direction = gradient / np.maximum(1, length / settings.clip)
             if settings.adaptive:
                 mean += (1 - settings.beta1) * (direction - mean)
@@ -82,9 +79,8 @@ def descend(
             remaining = 1 - (n - 1) / iterations
             step = settings.step * (remaining / max(remaining, settings.cooling))
             moved = np.clip(points - step * direction, space.lower, space.upper)
-            points = np.where(diverged[:, None], points, moved)
-            watch(points)
-    return points, history
+        points = np.where(diverged[:, None], points, moved)
+        yield points, np.where(diverged, np.inf, costs)
 
 
 def train(
@@ -126,23 +122,20 @@ def train(
         raise ValueError(f"genes and model must match those of start, {start}, or be left out.")
 
     rng = generator(seed, 1, len(start.history) if start else 0)
-    with progress_bar(f"training {task.name}", iterations, progress) as bar:
-
-        def report(points: np.ndarray) -> None:
-            bar.update()
-            if watch:
-                watch(space.circuit(points[0]))
-
-        points, history = descend(
-            space, points, rng, iterations=iterations, batch=batch, settings=settings, l1=l1,
-            watch=report,
-        )  # fmt: skip
-    if np.isinf(history[-1, 0]) or _zigzags(space, points[0], rng):
+    history = list(start.history) if start else []
+    steps = descent(
+        space, points, rng, iterations=iterations, batch=batch, settings=settings, l1=l1
+    )
+    for points, costs in progress_bar(f"training {task.name}", iterations, progress, steps):
+        history.append(costs[0])
+        if watch:
+            watch(space.circuit(points[0]))
+    if np.isinf(history[-1]) or _zigzags(space, points[0], rng):
         raise FloatingPointError(
             f"Training {task.name} made Euler's method unstable, or the cost not finite. Try a "
             f"smaller dt than {task.dt}, or a smaller step than {settings.step}."
         )
-    return space.circuit(points[0], np.append(start.history if start else [], history))
+    return space.circuit(points[0], history)
 
 
 def _zigzags(space: Space, point: np.ndarray, rng: np.random.Generator) -> bool:

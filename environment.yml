@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - autograd>=1.7
+  - cloudpickle>=3.0
   - cma>=4.0
   - deap>=1.4
   - filelock>=3.13

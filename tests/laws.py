@@ -6,10 +6,10 @@ import sympy
 from genecircuits.circuits import models
 from genecircuits.circuits.models import (
     I,
-    Model,
-    Parameter,
     LinkProduct,
     LinkSum,
+    Model,
+    Parameter,
     W,
     k,
     logistic,

@@ -79,7 +79,7 @@ def test_a_notebook_and_its_solutions_run_at_the_smoke_profile(notebook, tmp_pat
     content = notebook.read()
     prose = "\n".join(cell.source for cell in content.cells if cell.cell_type == "markdown")
     solutions = re.findall(r"<details>.*?```python\n(.*?)```", prose, re.DOTALL)
-    assert len(solutions) == prose.count("<details>") >= 2
+    assert len(solutions) == prose.count("<details>") == prose.count("</details>") >= 2
     content.cells += [nbformat.v4.new_code_cell(solution) for solution in solutions]
     values = notebook.profile("smoke")
     if synthetic := "source" in notebook.declarations:

@@ -172,7 +172,7 @@ def test_a_trial_depends_on_neither_jobs_nor_count_nor_edge_order():
         ({"network": nx.cycle_graph(100_000, nx.DiGraph)}, "GB"),
         ({"trials": 0}, "trials"),
         ({"washout": 9000}, "train"),
-        ({"train": 10**9}, "at most"),
+        ({"train": 10**6}, "at most"),
         ({"inputs": ["nobody"]}, "nobody"),
         ({"raduis": 1}, "Did you mean 'radius'"),
     ],

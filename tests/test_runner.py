@@ -8,6 +8,7 @@ import pytest
 from genecircuits.cli import app
 from genecircuits.compendium import catalogue, parameters, runner
 from genecircuits.compendium.report import Report, verdict
+from genecircuits.locations import CHECKOUT
 from genecircuits.networks.downloads import SOURCES
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
@@ -55,7 +56,7 @@ def test_a_failure_stops_nothing_else_and_leaves_earlier_results_whole(toys, tmp
     assert json.loads((out / "toys" / "b_provenance.json").read_text())["seed"] == 7
     toys("toys/a", seed="9")
     assert pd.read_csv(out / "claims.csv").ours.tolist() == [9, 7]
-    assert not list(out.rglob("*failed*")) and not list(out.glob(".running*"))
+    assert not list(out.rglob("*failed*"))
 
 
 def test_a_foreign_claims_file_is_not_overwritten(toys, tmp_path):
@@ -158,10 +159,17 @@ def test_when_stand_ins_will_not_do(words, corrupt, message, data, tmp_path):
 
 def test_networks_that_can_be_had_run_without_the_others(published, data, tmp_path):
     shutil.copy(published / SOURCES["subtiwiki"].name, data)
-    result = figures(tmp_path, "reservoirs/fig4", "--profile", "smoke")
+    result = figures(tmp_path, "reservoirs/fig4", "reservoirs/fig7", "--profile", "smoke")
     assert result.exit_code == 0, result.output
     claims = pd.read_csv(tmp_path / "claims.csv").set_index("claim").verdict
     assert claims["The B. subtilis core encodes recent history"] == "reproduced"
-    assert claims["The E. coli core encodes recent history"] == "not tested"
+    assert claims["These claims, for E. coli"] == claims["Every claim"] == "not tested"
     provenance = json.loads(next(tmp_path.rglob("*provenance.json")).read_text())
     assert list(provenance["data_checksums"]) == [SOURCES["subtiwiki"].name]
+
+
+def test_a_users_own_file_needs_no_download_and_its_name_stays_text(data, tmp_path):
+    own = shutil.copy(CHECKOUT / "data" / "examples" / "toy_network.csv", tmp_path / "a$^$b.csv")
+    result = figures(tmp_path / "out", "reservoirs/fig2", "-p", "file", str(own))
+    assert result.exit_code == 0 and "stand-ins" not in result.output, result.output
+    assert set(pd.read_csv(tmp_path / "out" / "claims.csv").verdict) == {"not tested"}

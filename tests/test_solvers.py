@@ -4,7 +4,7 @@ import genecircuits as gc
 import numpy as np
 import pytest
 from genecircuits.circuits import compiled, models
-from genecircuits.circuits.models import I, Model, Parameter, LinkSum, W, k, x, y
+from genecircuits.circuits.models import I, LinkSum, Model, Parameter, W, k, x, y
 from laws import MODELS, random_circuit
 
 every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)

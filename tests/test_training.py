@@ -169,3 +169,20 @@ def test_counter_trains_keep_their_rules():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         call()
+
+
+def test_training_noise_is_relative_and_redrawn_every_step():
+    space = Space(gc.tasks.pulse_detector(), 3)
+    clean, noisy = (space.batch(np.random.default_rng(0), 64, noise=noise)[0] for noise in (0, 0.1))
+    factors = noisy[clean > 0] / clean[clean > 0]
+    assert not noisy[clean == 0].any() and len(set(factors)) == len(factors)
+    assert (factors.mean(), factors.std()) == pytest.approx((1, 0.1), abs=0.005)
+
+
+def test_knock_outs():
+    chain = gc.Circuit({"weights": [[0, 0, 0], [4, 0, 0], [0, -6, 0]]})
+    assert chain.without_link(2, 3).predict(1, 30).item() == pytest.approx(0.5)
+    assert chain.without_gene(2).simulate(1, 30).ravel() == pytest.approx([1.5, 0, 0.5])
+    assert chain.without_gene(2, held_at=0.5).predict(1, 30).item() == pytest.approx(expit(-3))
+    with pytest.raises(ValueError, match="from 1 to 3"):
+        chain.without_gene(0)

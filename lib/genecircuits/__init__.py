@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from genecircuits.networks.published import NETWORKS, load_network
     from genecircuits.networks.synthetic import synthetic_network
     from genecircuits.numerics.parallel import parallel_map
+    from genecircuits.reservoirs.evolved import evolve_readout
+    from genecircuits.reservoirs.memory import memory_trials
     from genecircuits.reservoirs.narma import narma_trace, narma_trials
     from genecircuits.reservoirs.structure import describe, readout_genes, recurrent_core
 
@@ -35,6 +37,8 @@ _HOMES = {
     "networks.published": ["NETWORKS", "load_network"],
     "networks.synthetic": ["synthetic_network"],
     "numerics.parallel": ["parallel_map"],
+    "reservoirs.evolved": ["evolve_readout"],
+    "reservoirs.memory": ["memory_trials"],
     "reservoirs.narma": ["narma_trace", "narma_trials"],
     "reservoirs.structure": ["describe", "readout_genes", "recurrent_core"],
 }

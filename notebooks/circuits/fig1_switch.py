@@ -112,7 +112,7 @@ def procedure(run):
 
 
 seeds = range(seed, seed + runs)
-circuits = dict(zip(seeds, gc.parallel_map(procedure, seeds), strict=True))
+circuits = dict(zip(seeds, report.sweep(procedure, seeds), strict=True))
 results = pd.DataFrame(
     {"run": run, "l1": l1, "links": circuit.links, "error": circuit.score(task).errors["cost"]}
     for run, family in circuits.items()

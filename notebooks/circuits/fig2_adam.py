@@ -34,11 +34,10 @@ from dataclasses import replace
 
 import autograd
 import autograd.numpy as np
+import genecircuits as gc
 import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
-
-import genecircuits as gc
 from genecircuits.circuits import baselines, compiled
 from genecircuits.notebook import Report, say
 from genecircuits.plotting import COLOURS, panel
@@ -155,14 +154,12 @@ def outcomes(curves):
 
 
 others = range(seed + runs, seed + runs + tuning_runs)
-trials = pd.concat(
-    gc.parallel_map(curve, [(t, s, r) for t in tasks for s in steps for r in others])
-)
+trials = pd.concat(report.sweep(curve, [(t, s, r) for t in tasks for s in steps for r in others]))
 sweep = outcomes(trials).groupby(["task", "step"], sort=False).final.mean()
 tuned = {name: sweep[name].idxmin() for name in tasks}
 
 cases = [(t, s, r) for t in tasks for s in (0, tuned[t]) for r in range(seed, seed + runs)]
-curves = pd.concat(gc.parallel_map(curve, cases), ignore_index=True)
+curves = pd.concat(report.sweep(curve, cases), ignore_index=True)
 summary = (
     outcomes(curves)
     .groupby(["task", "method"], sort=False)

@@ -99,7 +99,7 @@ def attempt(case):
 cases = [
     (t, m, s) for t in tasks for m in ("single run", "design") for s in range(seed, seed + runs)
 ]
-circuits = dict(zip(cases, gc.parallel_map(attempt, cases), strict=True))
+circuits = dict(zip(cases, report.sweep(attempt, cases), strict=True))
 results = pd.DataFrame(cases, columns=["task", "method", "run"])
 results["links"] = [circuit.links for circuit in circuits.values()]
 results["passed"] = [

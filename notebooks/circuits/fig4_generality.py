@@ -33,16 +33,15 @@ goal: float = 0.05  # the cost that counts as having learnt the French flag
 # %%
 from dataclasses import replace
 
+import genecircuits as gc
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from scipy import stats
-
-import genecircuits as gc
 from genecircuits.circuits import baselines
 from genecircuits.notebook import Report
 from genecircuits.plotting import COLOURS, draw_circuit, panel
+from scipy import stats
 
 report = Report("circuits/fig4_generality", globals())
 
@@ -68,7 +67,7 @@ def iterations_needed(case):
 
 cases = [(genes, run) for genes in sizes for run in seeds]
 scaling = pd.DataFrame(cases, columns=["genes", "run"])
-scaling["iterations"] = gc.parallel_map(iterations_needed, cases)
+scaling["iterations"] = report.sweep(iterations_needed, cases)
 medians = scaling.groupby("genes").iterations.median()
 medians.to_frame("median iterations").T
 
@@ -142,10 +141,10 @@ def best_design(name):
 
 
 singles = pd.DataFrame(
-    gc.parallel_map(single_run, [(name, run) for name in problems for run in seeds]),
+    report.sweep(single_run, [(name, run) for name in problems for run in seeds]),
     columns=["problem", "run", "passes", "right_kind"],
 )
-shown = dict(zip(problems, gc.parallel_map(best_design, problems), strict=True))
+shown = dict(zip(problems, report.sweep(best_design, problems), strict=True))
 tally = singles.groupby("problem", sort=False)[["right_kind", "passes"]].sum()
 tally.map(f"{{}} of {runs}".format).assign(design=[str(c.held_out) for c in shown.values()])
 
@@ -197,13 +196,16 @@ heats = [
     for s in range(len(entrants[m][1]))
     for r in others
 ]
-tuning = pd.concat(curve.tail(1) for curve in gc.parallel_map(race, heats))
+tuning = pd.concat(curve.tail(1) for curve in report.sweep(race, heats))
 ranking = tuning.groupby(["method", "genes", "setting"]).cost.mean().unstack()
 tuned = ranking.idxmin(axis=1).to_dict()
 
 finals = [(m, n, tuned.get((m, n), 0), r) for n in raced for m in entrants for r in seeds]
 # An evaluation takes the rivals less time than Adam, so they run on, for the plot against seconds.
-curves = pd.concat(gc.parallel_map(lambda case: race(case, budget * (1 if case[0] == "Adam" else 3)), finals), ignore_index=True)
+curves = pd.concat(
+    report.sweep(lambda case: race(case, budget * (1 if case[0] == "Adam" else 3)), finals),
+    ignore_index=True,
+)
 ends = curves[curves.evaluations <= budget].groupby(["genes", "method", "run"]).tail(1)
 standings = ends.groupby(["genes", "method"], sort=False).agg(
     mean_cost=("cost", "mean"), sd=("cost", "std"), setting=("setting", "first")

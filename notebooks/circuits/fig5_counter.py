@@ -29,11 +29,10 @@ runs: int = 2  # seeds; the first is the one drawn
 iterations: int = 2000  # of a single run with the paper's settings
 
 # %%
+import genecircuits as gc
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-
-import genecircuits as gc
 from genecircuits.notebook import Report, say
 from genecircuits.plotting import COLOURS, draw_circuit, gene_colours, panel
 
@@ -85,7 +84,7 @@ def attempt(case):
 
 
 cases = [(method, run) for method in ("design", "single run") for run in range(seed, seed + runs)]
-circuits = dict(zip(cases, gc.parallel_map(attempt, cases), strict=True))
+circuits = dict(zip(cases, report.sweep(attempt, cases), strict=True))
 results = pd.DataFrame(
     {
         "method": method,

@@ -30,15 +30,14 @@ iterations: int = 2000
 
 # %%
 import autograd
+import genecircuits as gc
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import optimize
-
-import genecircuits as gc
 from genecircuits.circuits import compiled
 from genecircuits.notebook import Report
 from genecircuits.plotting import COLOURS, panel
+from scipy import optimize
 
 report = Report("circuits/figS1_bifurcation", globals())
 
@@ -106,7 +105,7 @@ def follow(run):
     return table, {n: circuits[n - 1] for n in marks}, final
 
 
-followed = gc.parallel_map(follow, range(seed, seed + runs))
+followed = report.sweep(follow, range(seed, seed + runs))
 tables, snapshots, finals = (
     dict(enumerate(column, seed)) for column in zip(*followed, strict=True)
 )

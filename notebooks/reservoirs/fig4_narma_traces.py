@@ -26,6 +26,7 @@
 # %% tags=["parameters"]
 seed: int = 0
 source: str = "published"  # or "synthetic", for stand-ins that need no download
+file: str = ""  # an edge list of your own, to use instead
 trials: int = 50  # draws of the weights and the series, for each network
 window: int = 100  # test steps to draw
 
@@ -106,20 +107,24 @@ say(
 # better must remember ten steps. Fifty give the *linear floor*, all that memory can do without
 # nonlinearity.
 
+
 # %%
-results = pd.concat(
-    gc.narma_trials(core, trials, seed).assign(network=label, genes=len(core))
-    for label, core in cores.items()
-)
+def errors(label):
+    return gc.narma_trials(cores[label], trials, seed).assign(
+        network=label, genes=len(cores[label])
+    )
+
+
+results = pd.concat(report.sweep(errors, cores, threads=True))
 baselines = {
     delays: np.median([delay_line_nrmse(delays, trial, seed) for trial in range(trials)])
     for delays in (9, 50)
 }
 summary = results.groupby("network", sort=False).agg(
     genes=("genes", "first"),
-    lower_quartile=("nrmse", lambda errors: errors.quantile(0.25)),
+    lower_quartile=("nrmse", lambda nrmse: nrmse.quantile(0.25)),
     median=("nrmse", "median"),
-    upper_quartile=("nrmse", lambda errors: errors.quantile(0.75)),
+    upper_quartile=("nrmse", lambda nrmse: nrmse.quantile(0.75)),
 )
 report.tables(
     trials=results, baselines=pd.DataFrame(baselines.items(), columns=["delays", "nrmse"])
@@ -194,10 +199,6 @@ for label, row in summary.iterrows():
         ours=f"median NRMSE {row['median']:.3f}, against {baselines[9]:.3f} from the last 9 inputs",
         criteria=[row.upper_quartile < baselines[9]],
     )
-for label in report.missing.values():
-    report.claim(
-        f"The {label} core encodes recent history", "every core studied does", "not reachable"
-    )
 
 four = ("e_coli", "s_cerevisiae", "d_melanogaster", "h_sapiens")
 large = summary.loc[
@@ -226,8 +227,9 @@ report.finish()
 #   and period, and *E. coli* from a later release. *B. subtilis* and the fly are substitutes. Our
 #   ENCODE network is one layer of the paper's, with a far smaller core, so we add a second human
 #   network, TRRUST.
-# - Our *E. coli* core has as many genes as the paper's, but that does not show that they are the same
-#   genes: we tried three ways of keeping only transcriptional regulators, and this was the third.
+# - Our *E. coli* network is a later release of EcoCyc. Its core has as many genes as the paper's, but
+#   that does not show that they are the same genes: we tried three ways of keeping only
+#   transcriptional regulators, and the first two gave cores of 59 and 95.
 # - The paper gives no ridge penalty or washout. We use $10^{-10}$, and ignore the first 200 steps.
 # - NARMA-10 sometimes runs off to infinity. We redraw such a series.
 #

@@ -28,11 +28,14 @@ def integrate(
     def cross(levels: np.ndarray, start: np.ndarray, end: np.ndarray, at: np.ndarray) -> np.ndarray:
         drive[:, :inputs] = stimulus.at(start)
         span = np.reshape(end - start, (-1, 1))
+
+        def rhs(_: float, y: np.ndarray) -> np.ndarray:
+            return (span * model.rhs(y.reshape(batch, genes), drive, parameters)).ravel()
+
         with np.errstate(all="ignore"):
-            solution = solve_ivp(
-                lambda _, y: (span * model.rhs(y.reshape(batch, genes), drive, parameters)).ravel(),
-                (0, 1), levels.ravel(), t_eval=at, rtol=1e-7, atol=1e-9,
-            )  # fmt: skip
+            if not np.isfinite(rhs(0, levels)).all():  # from such a start, solve_ivp never returns
+                raise FloatingPointError("The circuit's rate law is not finite at its gene levels.")
+            solution = solve_ivp(rhs, (0, 1), levels.ravel(), t_eval=at, rtol=1e-7, atol=1e-9)
         if not solution.success:
             raise FloatingPointError(f"The circuit's equations diverge: {solution.message}")
         return solution.y.T.reshape(-1, batch, genes)

@@ -4,25 +4,21 @@ An optimiser here is a generator: it works a little, then yields its current ans
 evaluations that took. An evaluation is one circuit solved on a batch of inputs.
 """
 
-import random
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from deap import base, tools
+from deap import tools
 
 from genecircuits.circuits.space import Space
 from genecircuits.circuits.task import Task
 from genecircuits.circuits.training import PAPER, Settings, descent
 from genecircuits.numerics import checks
+from genecircuits.numerics.evolution import Individual, borrowed_streams, cma_strategy
 from genecircuits.numerics.parallel import generator, one_blas_thread
-
-with warnings.catch_warnings(action="ignore"):  # cma comments on plotting as it loads
-    import cma
 
 Steps = Iterator[tuple[np.ndarray, int]]
 
@@ -66,16 +62,6 @@ def random_search(space: Space, rng: np.random.Generator, spread: float = 8.0) -
         yield best, len(points)
 
 
-class _Cost(base.Fitness):
-    weights = (-1.0,)
-
-
-class _Individual(list[float]):
-    def __init__(self, values: Any) -> None:
-        super().__init__(values)
-        self.fitness = _Cost()
-
-
 def evolution(
     space: Space,
     rng: np.random.Generator,
@@ -89,27 +75,22 @@ def evolution(
     Parents win tournaments of three. A child is a blend of two, in which each parameter has the
     chance ``mutated`` of a normal mutation of size ``mutation``.
     """
-    costs, parents = even_costs(space, rng, BATCH), []
-    children = [_Individual(point) for point in space.random(rng, population, spread).tolist()]
+    costs = even_costs(space, rng, BATCH)
+    parents: list[Individual] = []
+    children = [Individual(point) for point in space.random(rng, population, spread)]
     while True:
         for child, cost in zip(children, costs(np.array(children)), strict=True):
             child.fitness.values = (cost,)
         parents = tools.selBest(children + parents, population)
         yield np.array(parents[0]), len(children)
-        outside = random.getstate()  # DEAP draws from Python's shared stream: borrow it
-        random.seed(int(rng.integers(2**63)))
-        children = [_Individual(parent) for parent in tools.selTournament(parents, population, 3)]
-        for first, second in zip(children[::2], children[1::2], strict=False):
-            tools.cxBlend(first, second, alpha=0.5)
-        for child in children:
-            tools.mutGaussian(child, 0, mutation, mutated)
-        random.setstate(outside)
-
-
-def cma_strategy(start: np.ndarray, sigma: float, rng: np.random.Generator, **options: Any) -> Any:
-    """A silent ``cma`` strategy that draws from ``rng``, and leaves NumPy's shared stream alone."""
-    own = {"randn": lambda *shape: rng.standard_normal(shape), "seed": np.nan, "verbose": -9}
-    return cma.CMAEvolutionStrategy(start, sigma, own | options)
+        with borrowed_streams(rng):
+            children = [
+                Individual(winner) for winner in tools.selTournament(parents, population, 3)
+            ]
+            for first, second in zip(children[::2], children[1::2], strict=False):
+                tools.cxBlend(first, second, alpha=0.5)
+            for child in children:
+                tools.mutGaussian(child, 0, mutation, mutated)
 
 
 def cma_es(

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
-from genecircuits.circuits.models import I, Model, LinkProduct, x, y
+from genecircuits.circuits.models import I, LinkProduct, Model, x, y
 
 
 class _LanePrinter(StrPrinter):

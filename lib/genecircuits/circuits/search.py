@@ -98,7 +98,9 @@ class _Round:
         self.history = np.empty((0, _RESTARTS))
         self.origins = number * _RESTARTS + np.arange(_RESTARTS)
 
-    def _train(self, phase: str, l1: ArrayLike = 0, coarsen: int = _COARSEN, **changes: Any) -> None:
+    def _train(
+        self, phase: str, l1: ArrayLike = 0, coarsen: int = _COARSEN, **changes: Any
+    ) -> None:
         iterations, history = self.effort * _ITERATIONS[phase], [self.history]
         steps = descent(
             self.space, self.points, self.rng, iterations=iterations, batch=_BATCH, l1=l1,
@@ -173,5 +175,3 @@ def _errors(space: Space, points: np.ndarray, rng: np.random.Generator, size: in
             return space.task.judge(respond, np.random.default_rng(seed), size).ratio
 
     return np.array([error(point) for point in points])
-
-

@@ -20,8 +20,8 @@ _RATE_CAP = 0.1
 class Space:
     """Maps points, ``(..., size)`` arrays, to circuits and to their costs on a task.
 
-    Initial levels and a gene's positive parameters are searched as logarithms. Other constraints are the box
-    from ``lower`` to ``upper``. What the task does not learn comes from ``fixed``.
+    Initial levels and a gene's positive parameters are searched as logarithms. Other constraints
+    are the box from ``lower`` to ``upper``. What is not learnt comes from ``fixed``.
     """
 
     def __init__(

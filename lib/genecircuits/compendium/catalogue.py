@@ -40,11 +40,20 @@ class Notebook:
         )
         return parameters.declared(next((cell.source for cell in cells), ""))
 
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        table = tomllib.loads((self.root / "profiles.toml").read_text(encoding="utf-8"))
+        return table.get(self.name, {})
+
+    @property
+    def needs(self) -> list[str]:
+        """The data sets that it cannot do without, if it is tied to some."""
+        return self._settings.get("needs", [])
+
     def profile(self, profile: str) -> dict[str, Any]:
         """Where a profile departs from the notebook's defaults."""
         checks.one_of("profile", profile, PROFILES)
-        table = tomllib.loads((self.root / "profiles.toml").read_text(encoding="utf-8"))
-        return table.get(self.name, {}).get(profile, {})
+        return dict(self._settings.get(profile, {}))
 
 
 def select(names: Sequence[str] = (), root: Path = NOTEBOOKS) -> list[Notebook]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from genecircuits.numerics import checks
 
-CHOICES = {"source": ("published", "synthetic")}
+CHOICES = {"source": ("published", "synthetic"), "strategy": ("deap", "cma")}
 
 _DESCRIPTIONS = {
     "int": "a whole number, zero or more",

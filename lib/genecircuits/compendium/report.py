@@ -1,10 +1,9 @@
 """A notebook's report: its parameters, tables, figure and claims, and where they came from."""
 
+import hashlib
 import json
 import os
-import platform
-from collections.abc import Iterable
-from importlib import metadata
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,19 +11,26 @@ import networkx as nx
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from genecircuits.compendium import parameters
-from genecircuits.networks.published import NETWORKS, PUBLISHED, load_network, unreachable_networks
+from genecircuits.compendium.checkpoints import resumable_map
+from genecircuits.compendium.fingerprint import versions
+from genecircuits.networks import stress
+from genecircuits.networks.downloads import SOURCES
+from genecircuits.networks.edgelist import read_network
+from genecircuits.networks.published import NETWORKS, PUBLISHED, load_network, unreachable
 from genecircuits.networks.synthetic import STAND_IN_CORES, synthetic_network
+from genecircuits.numerics.parallel import parallel_map
 from genecircuits.plotting.style import use_style
+from genecircuits.reservoirs.structure import recurrent_core
 
 if TYPE_CHECKING:
     from genecircuits.circuits.circuit import Circuit
 
-# The batch runner names a folder here. Without one, as in Jupyter, a report writes no files.
-STAGING = "GENECIRCUITS_STAGING"
+# The batch runner names folders here. Without them, as in Jupyter, a report writes no files.
+STAGING, CHECKPOINTS = "GENECIRCUITS_STAGING", "GENECIRCUITS_CHECKPOINTS"
 CLAIM_COLUMNS = ["notebook", "claim", "paper", "ours", "verdict"]
-_PACKAGES = ["genecircuits", "autograd", "numpy", "scipy", "numba", "sympy", "networkx", "pandas"]
 
 
 def verdict(criteria: Iterable[Any]) -> str:
@@ -48,8 +54,12 @@ class Report:
 
     def __init__(self, name: str, namespace: dict[str, Any]) -> None:
         self.name, self.parameters = name, parameters.from_namespace(namespace)
-        self.synthetic = self.parameters.get("source") == "synthetic"
-        self.missing: dict[str, str] = {}  # labels of the published networks that cannot be had
+        self.synthetic = self.parameters.get("source") == "synthetic" and not self.parameters.get(
+            "file"
+        )
+        self._untested = "synthetic stand-ins only" if self.synthetic else ""
+        self._skipped: dict[str, str] = {}
+        self._texts: list[str] = []  # the user's own, which must not be read as mathematics
         self._claims: dict[str, list[str]] = {}
         self._checksums: dict[str, str] = {}
         use_style()
@@ -58,26 +68,78 @@ class Report:
         folder = os.environ.get(STAGING)
         return Path(folder, Path(self.name).name + ending) if folder else None
 
-    def networks(self) -> dict[str, nx.DiGraph]:
-        """The networks of the ``source`` parameter, by label.
+    def sweep(
+        self, function: Callable[[Any], Any], cases: Iterable[Any], **options: Any
+    ) -> list[Any]:
+        """``[function(case) for case in cases]``, as ``parallel_map`` does it.
 
-        Published ones that cannot be reached are left out and listed in ``missing``. If that is
+        In a batch run each result is saved as it comes, and reused until anything that it depends
+        on changes.
+        """
+        if folder := os.environ.get(CHECKPOINTS):
+            return resumable_map(function, cases, Path(folder), **options)
+        return parallel_map(function, cases, **options)
+
+    def networks(self) -> dict[str, nx.DiGraph]:
+        """By label: the network in the ``file`` parameter if there is one, else those of ``source``.
+
+        Published ones that cannot be reached are left out, and reported as not tested. If that is
         all of them, the first one's error is raised.
         """
-        if self.synthetic:
+        if self.parameters.get("file"):
+            networks = [self._own_network(self.parameters["file"])]
+        elif self.synthetic:
             networks = [synthetic_network(core) for core in STAND_IN_CORES]
         else:
-            errors = unreachable_networks()
+            errors = unreachable(NETWORKS)
             if len(errors) == len(NETWORKS):
                 error = errors[NETWORKS[0]]
                 raise type(error)(f'{error} Or use stand-ins, with source = "synthetic".')
-            self.missing = {name: PUBLISHED[name].label for name in errors}
-            for name, label in self.missing.items():
-                print(f"{label} is not tested. {errors[name]}")
+            for name, error in errors.items():
+                self.skip(PUBLISHED[name].label, "its file could not be fetched")
+                print(f"{PUBLISHED[name].label} is not tested. {error}")
             networks = [load_network(name) for name in NETWORKS if name not in errors]
         for network in networks:
             self._checksums |= network.graph.get("checksums", {})
         return {network.graph["label"]: network for network in networks}
+
+    def _own_network(self, file: str) -> nx.DiGraph:
+        network = read_network(file)
+        if not recurrent_core(network):
+            raise ValueError(
+                f"{Path(file).name} has no cycle, self-loops aside. A signal passes through such a "
+                "network once, so it has no recurrent core to study."
+            )
+        self._note_file(file)
+        self._texts.append(network.graph["label"])
+        self._untested = "your own network"
+        return network
+
+    def _note_file(self, file: str) -> None:
+        self._checksums[Path(file).name] = hashlib.sha256(Path(file).read_bytes()).hexdigest()
+
+    def e_coli(self) -> nx.DiGraph:
+        """The E. coli network, or the stand-in whose core has the same size."""
+        network = synthetic_network(70) if self.synthetic else load_network("e_coli")
+        self._checksums |= network.graph.get("checksums", {})
+        return network
+
+    def stress_scores(self, network: nx.DiGraph) -> pd.DataFrame:
+        """The core genes' scores: from the file in the ``scores`` parameter, or else by our rule."""
+        core = recurrent_core(network)
+        if file := self.parameters.get("scores"):
+            scores = stress.read_scores(file, core)
+            self._note_file(file)
+            self._texts += list(scores.stress)
+            return scores
+        if self.synthetic:
+            return stress.score_genes(network, core, network.graph["input_sets"])
+        self._checksums[SOURCES["gene_ontology"].name] = SOURCES["gene_ontology"].sha256
+        return stress.score_genes(network, core, stress.stress_annotations())
+
+    def skip(self, label: str, reason: str) -> None:
+        """Record that a network takes no part in the claims."""
+        self._skipped[label] = reason
 
     def tables(self, **tables: pd.DataFrame) -> None:
         """Keep the plotted numbers with the figure, as CSV files. A named index is a column."""
@@ -95,29 +157,35 @@ class Report:
         """Keep a figure as PNG and PDF. One drawn from stand-ins is marked as such."""
         if self.synthetic:
             figure.suptitle("Synthetic stand-in networks: not the paper's data", color="firebrick")
+        for text in figure.findobj(Text):
+            if "$" in text.get_text() and any(
+                own in text.get_text() for own in self._texts if "$" in own
+            ):
+                text.set_parse_math(False)
         for ending, undated in ((".png", {}), (".pdf", {"CreationDate": None})):
             if path := self._path(suffix + ending):
                 figure.savefig(path, dpi=160, metadata=undated)
 
     def claim(self, claim: str, paper: str, ours: str, criteria: Iterable[Any] = ()) -> None:
         """Set a claim beside our result. The verdict follows from which ``criteria`` hold."""
-        if self.synthetic:
-            ours, criteria = f"synthetic stand-ins only: {ours}", ()
+        if self._untested:
+            ours, criteria = f"{self._untested}: {ours}", ()
         self._claims[claim] = [self.name, claim, paper, ours, verdict(criteria)]
 
     def finish(self) -> HTML:
         """Keep the claims and the provenance, and show the claims."""
+        for label, reason in self._skipped.items():
+            self.claim(f"These claims, for {label}", "as above", reason)
         claims = pd.DataFrame(self._claims.values(), columns=CLAIM_COLUMNS)
         self.tables(claims=claims)
         if path := self._path("_provenance.json"):
-            versions = {name: metadata.version(name) for name in _PACKAGES}
             provenance = {
                 "notebook": self.name,
                 "parameters": self.parameters,
                 "seed": self.parameters.get("seed"),
-                "versions": {"python": platform.python_version(), **versions},
+                "versions": versions(),
                 "data_checksums": self._checksums,
-                "not_reached": list(self.missing),
+                "networks_left_out": self._skipped,
             }
             path.write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
         html = claims.drop(columns="notebook").to_html(index=False, justify="left", border=0)

@@ -1,7 +1,6 @@
 """Run notebooks in a batch, and gather their figures, tables and claims in one folder."""
 
 import shutil
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -14,9 +13,9 @@ from papermill.exceptions import PapermillExecutionError
 
 from genecircuits.compendium.catalogue import Notebook
 from genecircuits.compendium.execution import execute
-from genecircuits.compendium.report import CLAIM_COLUMNS, STAGING
+from genecircuits.compendium.report import CHECKPOINTS, CLAIM_COLUMNS, STAGING
 from genecircuits.networks.downloads import ChecksumError
-from genecircuits.networks.published import NETWORKS, unreachable_networks
+from genecircuits.networks.published import NETWORKS, unreachable
 from genecircuits.numerics.files import write_atomically
 
 Runs = Mapping[Notebook, dict[str, Any]]
@@ -37,28 +36,36 @@ class Outcome(NamedTuple):
         )
 
 
-def _settle_sources(runs: Runs, profile: str, tell: Callable[[str], object]) -> dict[Notebook, str]:
-    """Switch to stand-ins where that is allowed, and give the notebooks that cannot run, with why."""
+def _settle_sources(runs: Runs, profile: str, tell: Callable[[str], object]) -> list[Outcome]:
+    """Switch to stand-ins where that is allowed, and give the outcomes of what cannot be run."""
     readers = [notebook for notebook in runs if "source" in notebook.declarations]
-    real = [notebook for notebook in readers if runs[notebook].get("source") != "synthetic"]
-    if profile == "paper" and real != readers:
+    real = [n for n in readers if runs[n].get("source") != "synthetic" and not runs[n].get("file")]
+    if profile == "paper" and any(runs[n].get("source") == "synthetic" for n in readers):
         raise ValueError("The paper profile needs the published networks, not stand-ins.")
+    if not real:
+        return []
+
+    def failures(error: str) -> list[Outcome]:
+        return [Outcome(notebook.name, 0, Counter(), error) for notebook in real]
+
     try:
-        missing = unreachable_networks() if real else {}
+        missing = unreachable([*NETWORKS, *(name for notebook in real for name in notebook.needs)])
     except ChecksumError as error:
-        return dict.fromkeys(real, str(error))
+        return failures(str(error))
     reasons = "\n".join(f"  {name}: {error}" for name, error in missing.items())
     if missing and profile == "paper":
-        return dict.fromkeys(real, f"the paper profile needs every network.\n{reasons}")
-    if len(missing) == len(NETWORKS):
+        return failures(f"the paper profile needs every network.\n{reasons}")
+    if set(NETWORKS) <= set(missing):
         if any("source" in runs[notebook] for notebook in real):
-            return dict.fromkeys(real, f"no published network can be had.\n{reasons}")
+            return failures(f"no published network can be had.\n{reasons}")
         tell(f"No published network can be had, so synthetic stand-ins are used.\n{reasons}")
         for notebook in real:
             runs[notebook]["source"] = "synthetic"
-    elif missing:
-        tell(f"These networks cannot be had, and will be reported as not tested.\n{reasons}")
-    return {}
+        return []
+    if missing:
+        tell(f"These cannot be had, and will be reported as not tested.\n{reasons}")
+    stuck = [notebook for notebook in real if missing.keys() & notebook.needs]
+    return [Outcome(notebook.name, 0, Counter(["not tested"])) for notebook in stuck]
 
 
 def _read_claims(path: Path) -> pd.DataFrame:
@@ -72,19 +79,26 @@ def _read_claims(path: Path) -> pd.DataFrame:
         ) from None
 
 
+def _merge_claims(name: str, claims: pd.DataFrame, out: Path, replace: bool = True) -> None:
+    """Put a notebook's rows in claims.csv, and keep the other notebooks'."""
+    with FileLock(out / ".work" / "claims.lock"):  # two batches may share a folder
+        earlier = _read_claims(out / "claims.csv")
+        if replace or name not in set(earlier.notebook):
+            merged = pd.concat([earlier[earlier.notebook != name], claims])
+            merged = merged.sort_values("notebook", kind="stable")
+            write_atomically(out / "claims.csv", merged.to_csv(index=False, lineterminator="\n"))
+
+
 def _publish(notebook: Notebook, staging: Path, out: Path) -> Counter[str]:
-    """Move a finished notebook's files into place, and replace its rows of claims.csv."""
+    """Move a finished notebook's files into place."""
     target = out / notebook.name
     fresh = staging / f"{target.name}_claims.csv"
     claims = _read_claims(fresh)
     fresh.unlink(missing_ok=True)
     target.parent.mkdir(exist_ok=True)
-    with FileLock(out / ".lock"):  # two batches may share a folder
-        others = _read_claims(out / "claims.csv").query("notebook != @notebook.name")
-        for file in staging.iterdir():
-            file.replace(target.with_name(file.name))
-        merged = pd.concat([others, claims]).sort_values("notebook", kind="stable")
-        write_atomically(out / "claims.csv", merged.to_csv(index=False, lineterminator="\n"))
+    for file in staging.iterdir():
+        file.replace(target.with_name(file.name))
+    _merge_claims(notebook.name, claims, out)
     target.with_suffix(".failed.ipynb").unlink(missing_ok=True)
     return Counter(claims.verdict)
 
@@ -92,14 +106,19 @@ def _publish(notebook: Notebook, staging: Path, out: Path) -> Counter[str]:
 def _run(notebook: Notebook, values: dict[str, Any], out: Path, jobs: int) -> Outcome:
     """Run in a folder of its own, so that a failure leaves the last good results as they were."""
     began = time.monotonic()
-    with tempfile.TemporaryDirectory(dir=out, prefix=".running-") as staging:
-        executed = Path(staging, f"{Path(notebook.name).name}.ipynb")
-        environment = {STAGING: str(Path(staging).resolve()), "GENECIRCUITS_JOBS": str(jobs)}
+    work = (out / ".work").resolve()
+    staging = work / notebook.name.replace("/", "-")
+    with FileLock(staging.with_suffix(".lock")):
+        shutil.rmtree(staging, ignore_errors=True)  # what a killed run left
+        staging.mkdir()
+        executed = staging / f"{Path(notebook.name).name}.ipynb"
+        folders = {STAGING: str(staging), CHECKPOINTS: str(work / "checkpoints")}
+        environment = folders | {"GENECIRCUITS_JOBS": str(jobs)}
         try:
             content = notebook.read()
             content.metadata.pop("jupytext", None)  # a result is not paired with a source
             execute(content, executed, values, environment, notebook.name)
-            verdicts = _publish(notebook, Path(staging), out)
+            verdicts = _publish(notebook, staging, out)
         except Exception as error:
             message = f"{type(error).__name__}: {error}"
             if isinstance(error, PapermillExecutionError):
@@ -118,13 +137,15 @@ def run_batch(
 ) -> list[Outcome]:
     """Run each notebook of a ``catalogue.plan`` into ``out``. One failure does not stop the rest."""
     _read_claims(out / "claims.csv")
-    blocked = _settle_sources(runs, profile, tell)
-    out.mkdir(parents=True, exist_ok=True)
+    settled = {outcome.name: outcome for outcome in _settle_sources(runs, profile, tell)}
+    (out / ".work").mkdir(parents=True, exist_ok=True)
     outcomes = []
     for position, (notebook, values) in enumerate(runs.items(), 1):
         tell(f"[{position}/{len(runs)}] {notebook.name}")
-        if notebook in blocked:
-            outcomes.append(Outcome(notebook.name, 0, Counter(), blocked[notebook]))
-        else:
-            outcomes.append(_run(notebook, values, out, jobs))
+        outcomes.append(settled.get(notebook.name) or _run(notebook, values, out, jobs))
+        if notebook.name in settled and not outcomes[-1].error:
+            row = [notebook.name, "Every claim", "", "its data could not be fetched", "not tested"]
+            _merge_claims(
+                notebook.name, pd.DataFrame([row], columns=CLAIM_COLUMNS), out, replace=False
+            )
     return outcomes

@@ -69,6 +69,11 @@ SOURCES = {
         "http://encodenets.gersteinlab.org/enets2.Proximal_filtered.txt",
         "ee34cb261c989746d6eecd89e477ab1c8b9f8982d0a5aaea17f221aece2f94d0",
     ),
+    "gene_ontology": Source(
+        f"{_GITHUB}/dhimmel/gene-ontology/db22fec534a0a00b93173089a790d0ec1c752c67/"
+        "annotations/taxid_511145/GO_annotations-511145-inferred-allev.tsv",
+        "1059af522fc9fbf486afff1fcd2f52226c744bc8821d4fff488cf08c2db96005",
+    ),
     "trrust": Source(
         f"{_GITHUB}/juexinwang/GRGNN/134728b376c2a25f250473729c560b7df264fedb/"
         "data/trrust_rawdata.human.tsv",

@@ -2,7 +2,7 @@
 
 import csv
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -105,15 +105,20 @@ def load_network(name: str) -> nx.DiGraph:
     return graph_from(read(*map(fetch, sources)), name=name, label=label, checksums=checksums)
 
 
-def unreachable_networks() -> dict[str, DataUnavailable]:
-    """Fetch every file at once, and say which networks lack one. A wrong checksum is raised."""
+def unreachable(names: Iterable[str]) -> dict[str, DataUnavailable]:
+    """Which of some networks, or single files, cannot be had. A wrong checksum is raised.
+
+    The files are fetched at once, so that silent addresses cost one wait between them.
+    """
+    files = {name: PUBLISHED[name].files if name in PUBLISHED else (name,) for name in names}
     with ThreadPoolExecutor(len(SOURCES)) as pool:
-        errors = {key: pool.submit(fetch, source) for key, source in SOURCES.items()}
+        fetched = [
+            (name, pool.submit(fetch, SOURCES[key])) for name in files for key in files[name]
+        ]
     missing: dict[str, DataUnavailable] = {}
-    for name, network in PUBLISHED.items():
-        for file in network.files:
-            try:
-                errors[file].result()
-            except DataUnavailable as error:
-                missing.setdefault(name, error)
+    for name, future in fetched:
+        try:
+            future.result()
+        except DataUnavailable as error:
+            missing.setdefault(name, error)
     return missing

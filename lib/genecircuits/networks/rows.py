@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -22,7 +23,7 @@ def lines_of(path: Path) -> Iterator[tuple[int, str]]:
                     raise UnicodeError(f"line {number} holds a null byte")
                 text = line.strip()
                 if text and not text.startswith(("#", '"#')):
-                    yield number, line.rstrip("\n")
+                    yield number, unicodedata.normalize("NFC", line.rstrip("\n"))
     except UnicodeError as error:
         raise ValueError(f"it is not UTF-8 text ({error}); save it as UTF-8.") from None
     except (gzip.BadGzipFile, EOFError) as error:

@@ -11,7 +11,7 @@ import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which must be limite
 from threadpoolctl import ThreadpoolController
 
 from genecircuits.numerics import checks
-from genecircuits.numerics.progress import progress_bar
+from genecircuits.numerics.progress import progress_bar, worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,6 +32,8 @@ def generator(seed: int, *path: int) -> np.random.Generator:
 
 def workers(jobs: int | None) -> int:
     """``jobs`` if given, else ``GENECIRCUITS_JOBS`` (which ``--jobs`` sets), else every core."""
+    if jobs is None and worker.busy:  # work that is already spread is not spread again
+        return 1
     if jobs is None:
         setting = os.environ.get("GENECIRCUITS_JOBS") or str(joblib.cpu_count())
         checks.whole(1, GENECIRCUITS_JOBS=int(setting) if setting.isdigit() else setting)
@@ -57,8 +59,12 @@ def results(
 
 
 def _serially(function: Callable[[Item], Result], item: Item) -> Result:
-    with one_blas_thread():
-        return function(item)
+    before, worker.busy = worker.busy, True
+    try:
+        with one_blas_thread():
+            return function(item)
+    finally:
+        worker.busy = before
 
 
 def parallel_map(
@@ -67,8 +73,10 @@ def parallel_map(
     *,
     jobs: int | None = None,
     label: str = "runs",
+    threads: bool = False,
 ) -> list[Result]:
-    """``[function(item) for item in items]``, on worker processes and with a progress bar."""
+    """``[function(item) for item in items]``, on worker processes or threads, with a progress bar."""
     items = list(items)
-    finished = results(function, items, min(workers(jobs), max(len(items), 1)), "processes")
+    jobs = min(workers(jobs), max(len(items), 1))
+    finished = results(function, items, jobs, "threads" if threads else "processes")
     return list(progress_bar(label, len(items), iterable=finished))

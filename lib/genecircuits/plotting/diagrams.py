@@ -1,13 +1,14 @@
-"""Circuit diagrams: activation is an arrow, repression a bar, and a stronger link is thicker."""
+"""Wiring diagrams: activation is an arrow, repression a bar, and a stronger link is thicker."""
 
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
+import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Polygon
 
-from genecircuits.plotting.style import gene_colours
+from genecircuits.plotting.style import COLOURS, gene_colours, network_colour
 
 if TYPE_CHECKING:
     from genecircuits.circuits.circuit import Circuit
@@ -17,7 +18,7 @@ _INK = "#333333"
 # Points in the plane are complex numbers here: multiplying by 1j turns a quarter circle.
 
 
-def _curve(source: complex, target: complex, radius: float) -> np.ndarray:
+def _curve(source: complex, target: complex, radius: float, bow: float = 0.36) -> np.ndarray:
     """A link's path, from the edge of one gene to just short of another."""
     if source == target:
         outward = source / abs(source)
@@ -25,25 +26,24 @@ def _curve(source: complex, target: complex, radius: float) -> np.ndarray:
         path = source + outward * radius * (1.45 + 0.85 * turn)
     else:  # bowed to its right, so that a link and its reverse lie apart
         s = np.linspace(0, 1, 200)
-        path = source + (target - source) * (s - 0.36j * s * (1 - s))
+        path = source + (target - source) * (s - 1j * bow * s * (1 - s))
     return path[(abs(path - source) > radius) & (abs(path - target) > 1.25 * radius)]
 
 
-def _draw_link(ax: Axes, path: np.ndarray, sign: int, strength: float) -> None:
-    tip, size = path[-1], 0.18 + 0.05 * strength
+def _draw_link(
+    ax: Axes, path: np.ndarray, sign: int, size: float, width: float, colour: str
+) -> None:
+    """A line that ends in an arrow, in a bar, or, if its sign is unknown, in nothing."""
+    tip = path[-1]
     shaft = path[: np.flatnonzero(abs(path - tip) > 0.8 * size)[-1] + 1] if sign > 0 else path
     heading = tip - (shaft[-1] if sign > 0 else path[-3])
     heading /= abs(heading)
-    line: dict[str, Any] = {
-        "color": _INK,
-        "linewidth": 0.8 + 1.2 * strength,
-        "solid_capstyle": "butt",
-    }
+    line: dict[str, Any] = {"color": colour, "linewidth": width, "solid_capstyle": "butt"}
     ax.plot(shaft.real, shaft.imag, **line)
     if sign > 0:
         head = tip + size * heading * np.array([0, -1 + 0.45j, -1 - 0.45j])
-        ax.add_patch(Polygon(np.column_stack([head.real, head.imag]), color=_INK, linewidth=0))
-    else:
+        ax.add_patch(Polygon(np.column_stack([head.real, head.imag]), color=colour, linewidth=0))
+    elif sign < 0:
         bar = tip + size * heading * np.array([0.6j, -0.6j])
         ax.plot(bar.real, bar.imag, **line)
 
@@ -56,7 +56,8 @@ def draw_circuit(circuit: "Circuit", ax: Axes | None = None) -> Axes:
     radius = min(0.27, 1.3 / n)
     strengths, signs = abs(circuit.weights) / (abs(circuit.weights).max() or 1), circuit.signs
     for i, j in np.argwhere(circuit.weights):
-        _draw_link(ax, _curve(places[j], places[i], radius), signs[i, j], strengths[i, j])
+        size, width = 0.18 + 0.05 * strengths[i, j], 0.8 + 1.2 * strengths[i, j]
+        _draw_link(ax, _curve(places[j], places[i], radius), signs[i, j], size, width, _INK)
     for gene, (place, colour) in enumerate(zip(places, gene_colours(n), strict=True), 1):
         ax.add_patch(Circle((place.real, place.imag), radius, color=colour, zorder=3))
         ax.text(
@@ -72,5 +73,34 @@ def draw_circuit(circuit: "Circuit", ax: Axes | None = None) -> Axes:
     ax.update_datalim([(z.real + way, z.imag + way) for z in reach for way in (-margin, margin)])
     ax.margins(0)
     ax.set_aspect("equal", adjustable="datalim")
+    ax.set_axis_off()
+    return ax
+
+
+def draw_network(network: nx.DiGraph, ax: Axes | None = None) -> Axes:
+    """Draw a network of up to a hundred or so named genes on a circle, in the graph's order."""
+    ax = ax or plt.subplots(figsize=(6, 6))[1]
+    n = len(network)
+    places = dict(zip(network, np.exp(1j * np.pi * (0.5 - 2 * np.arange(n) / n)), strict=True))
+    radius, inks = min(0.12, 1.5 / n), {1: COLOURS["blue"], -1: COLOURS["red"], 0: COLOURS["grey"]}
+    for regulator, target, sign in network.edges(data="sign", default=0):
+        source, end = places[regulator], places[target]
+        inward = -np.sign((end / source).imag) * (2 - abs(end - source)) * 0.6 if n > 12 else 0.3
+        path = _curve(source, end, radius, inward)
+        _draw_link(
+            ax, path, sign, radius * (0.7 if source == end else 1.1), min(1.2, 35 / n), inks[sign]
+        )
+    for gene, place in places.items():
+        ax.add_patch(
+            Circle((place.real, place.imag), radius, color=network_colour(network), zorder=3)
+        )
+        at, left = place * (1 + 3 * radius), place.real < -1e-9
+        turn = np.angle(-place if left else place, deg=True) if n > 12 else 0
+        ax.text(
+            at.real, at.imag, str(gene), rotation=turn, rotation_mode="anchor", va="center",
+            ha="right" if left else "left", parse_math=False, size=8, style="italic",
+        )  # fmt: skip
+    reach = 1.15 + 3 * radius
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
     return ax

@@ -4,6 +4,7 @@ import matplotlib as mpl
 import networkx as nx
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = {
@@ -46,6 +47,16 @@ def panel(ax: Axes, letter: str, title: str = "") -> None:
     """A bold letter at a panel's top left, and a title that is shown exactly as written."""
     ax.annotate(letter, (0, 1), (-24, 6), "axes fraction", "offset points", weight="bold", size=13)
     ax.set_title(title, parse_math=False)
+
+
+def grid(figure: FigureBase, count: int, **shared: bool) -> list[Axes]:
+    """Axes for ``count`` panels, three to a row."""
+    axes = figure.subplots(-(-count // 3), min(count, 3), squeeze=False, **shared).ravel()  # type: ignore[call-overload]
+    for spare in axes[count:]:
+        spare.remove()
+    for ax in axes[:count]:
+        ax.tick_params(labelbottom=True)
+    return list(axes[:count])
 
 
 def gene_colours(genes: int) -> list[str]:

@@ -1,8 +1,6 @@
 """The NARMA-10 benchmark: can a linear readout of the present state model the last ten steps?"""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import networkx as nx
@@ -11,34 +9,12 @@ import pandas as pd
 from numba import njit
 
 from genecircuits.numerics import checks, parallel
-from genecircuits.numerics.lanes import WIDTH
-from genecircuits.numerics.progress import progress_bar
 from genecircuits.reservoirs.dynamics import Reservoirs
 from genecircuits.reservoirs.readout import Ridge, nrmse
-from genecircuits.reservoirs.weights import Wiring
+from genecircuits.reservoirs.trials import Experiment, Protocol, run_trials
 
 _BLOCK = 512  # steps whose states are held at once
 _LONGEST = 200_000  # beyond this, hardly any series stays finite
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """One trial. The paper gives the first four defaults, and no washout or penalty."""
-
-    train: int = 9000  # steps, the washout included
-    test: int = 1000
-    radius: float | None = 0.9  # W's spectral radius; None leaves the weights as drawn
-    input_scale: float = 0.05  # each input weight is plus or minus this
-    washout: int = 200  # first steps, which the readout ignores
-    ridge: float = 1e-10
-    inputs: Iterable[Hashable] | None = None  # the genes that receive the signal; None is all
-
-    def __post_init__(self) -> None:
-        checks.whole(0, washout=self.washout)
-        checks.whole(self.washout + 2, train=self.train)
-        checks.whole(2, test=self.test)
-        checks.positive(input_scale=self.input_scale)
-        checks.positive(or_zero=True, ridge=self.ridge)
 
 
 @njit(cache=True, nogil=True)
@@ -75,17 +51,12 @@ def narma_series(rng: np.random.Generator, steps: int) -> tuple[np.ndarray, np.n
         redrawn += 1
 
 
-def _run(
-    wiring: Wiring, driven: np.ndarray, protocol: Protocol, seed: int, trials: Sequence[int]
-) -> dict[str, np.ndarray]:
-    """Some trials side by side. Trial n's series depends on the seed alone, not on the network."""
-    train, steps = protocol.train, protocol.train + protocol.test
-    series = [narma_series(parallel.generator(seed, trial, 0), steps) for trial in trials]
+def _run(experiment: Experiment, trials: Sequence[int]) -> dict[str, np.ndarray]:
+    """Some trials side by side."""
+    protocol, train, steps = experiment.protocol, experiment.protocol.train, experiment.steps
+    series = [narma_series(experiment.series_rng(trial), steps) for trial in trials]
     signals, targets, redrawn = map(np.array, zip(*series, strict=True))
-    rngs = [parallel.generator(seed, trial, 1) for trial in trials]
-    weights = [wiring.draw_weights(rng, protocol.radius) for rng in rngs]
-    gains = [rng.choice([-1, 1], len(wiring)) * driven * protocol.input_scale for rng in rngs]
-    reservoirs = Reservoirs(wiring, weights, gains)
+    reservoirs = Reservoirs(experiment.wiring, *experiment.draw(trials))
 
     def blocks(start: int, end: int) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         for first in range(start, end, _BLOCK):
@@ -111,23 +82,9 @@ def _run(
     }
 
 
-def _scores(*arguments: Any) -> np.ndarray:
-    run = _run(*arguments)
-    return np.column_stack([nrmse(run["prediction"], run["target"]), run["redrawn"]])
-
-
-def _prepare(network: nx.DiGraph, seed: int, options: dict[str, Any]) -> tuple[Any, ...]:
-    checks.whole(0, seed=seed)
-    for name in options:
-        checks.one_of("option", name, Protocol.__dataclass_fields__)
-    wiring, protocol = Wiring(network), Protocol(**options)
-    checks.fits_in_memory(f"A readout of {len(wiring):,} genes", 4 * len(wiring) ** 2)
-    return wiring, wiring.mask(protocol.inputs), protocol, seed
-
-
 def narma_trials(
     network: nx.DiGraph,
-    trials: int = 100,
+    trials: int | range = 100,
     seed: int = 0,
     *,
     jobs: int | None = None,
@@ -144,27 +101,24 @@ def narma_trials(
     >>> bool(narma_trials(ring, trials=3, progress=False).nrmse.max() < 0.5)
     True
     """
-    checks.whole(1, trials=trials)
-    setting = _prepare(network, seed, options)
-    # Each trial in a group holds a Gram matrix: keep a group's to about 500 MB.
-    widest = int(np.clip(2**26 // len(network) ** 2, 1, WIDTH))
-    jobs = min(parallel.workers(jobs), trials)
-    checks.fits_in_memory(f"Running {jobs} jobs at once", jobs * (widest + 3) * len(network) ** 2)
-    groups = np.array_split(range(trials), min(trials, jobs * -(-trials // (jobs * widest))))
-    rows = []
-    with progress_bar("NARMA trials", trials, progress) as bar:
-        for scores in parallel.results(partial(_scores, *setting), groups, jobs, "threads"):
-            rows.append(scores)
-            bar.update(len(scores))
-    errors, redrawn = np.vstack(rows).T
-    return pd.DataFrame({"trial": range(trials), "nrmse": errors, "redrawn": redrawn.astype(int)})
+    experiment = Experiment(network, seed, options)
+
+    def scores(group: Sequence[int]) -> dict[str, np.ndarray]:
+        run = _run(experiment, group)
+        return {"nrmse": nrmse(run["prediction"], run["target"]), "redrawn": run["redrawn"]}
+
+    gram = len(network) ** 2
+    each = gram + 2 * _BLOCK * len(network) + 4 * experiment.steps
+    return run_trials(scores, trials, (each, 4 * gram), "NARMA trials", jobs, progress)
 
 
 def narma_trace(network: nx.DiGraph, trial: int = 0, seed: int = 0, **options: Any) -> pd.DataFrame:
     """The test phase of one of ``narma_trials``: ``step``, ``input``, ``target``, ``prediction``."""
     checks.whole(0, trial=trial)
+    experiment = Experiment(network, seed, options)
+    checks.fits_in_memory(f"A readout of {len(network):,} genes", 5 * len(network) ** 2)
     with parallel.one_blas_thread():
-        run = _run(*_prepare(network, seed, options), [trial])  # type: ignore[call-arg]
+        run = _run(experiment, [trial])
     table = pd.DataFrame({name: run[name][0] for name in ("input", "target", "prediction")})
     return table.rename_axis("step").reset_index()
 

@@ -1,10 +1,28 @@
 """The ridge-regression readout, and its error."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
 from genecircuits.numerics import checks
+
+
+def _solver(gram: np.ndarray, penalty: float) -> Callable[[np.ndarray], np.ndarray]:
+    """Solves ``(gram + penalty) w = b``, for any b, from one factorisation.
+
+    With silent or near-identical genes, a penalty can be smaller than the rounding errors in the
+    Gram matrix. It is then raised, tenfold at a time, until it shows.
+    """
+    diagonal = gram.diagonal().copy()
+    while True:
+        np.fill_diagonal(gram, diagonal + penalty)
+        try:
+            return partial(linalg.cho_solve, linalg.cho_factor(gram.T), check_finite=False)
+        except linalg.LinAlgError:
+            penalty = max(10 * penalty, 1e-16 * diagonal.max(), 1e-30)
 
 
 class Ridge:
@@ -46,12 +64,28 @@ class Ridge:
         mean_state, mean_target = self._states / self.count, self._targets / self.count
         gram = self._gram - np.outer(self._states, mean_state)
         cross = self._cross - np.multiply.outer(self._states, mean_target)
-        gram[np.diag_indices_from(gram)] += penalty
-        try:
-            weights = linalg.cho_solve(linalg.cho_factor(gram), cross)
-        except linalg.LinAlgError:  # silent or identical genes, and a penalty lost in rounding
-            weights = linalg.pinvh(gram) @ cross
+        weights = _solver(gram, penalty)(cross)
         return weights, mean_target - (self._origin + mean_state) @ weights
+
+
+def predictor(
+    train: np.ndarray, test: np.ndarray, penalty: float
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from training targets to ridge predictions for ``test``, for many sets of targets.
+
+    With more genes than steps, it solves the equivalent system of one equation a step.
+    """
+    mean = train.mean(axis=0)
+    train, test = train - mean, test - mean
+    wide = train.shape[1] > len(train)
+    solve = _solver(train @ train.T if wide else train.T @ train, penalty)
+
+    def predict(targets: np.ndarray) -> np.ndarray:
+        centred = targets - targets.mean(axis=0)
+        weights = train.T @ solve(centred) if wide else solve(train.T @ centred)
+        return test @ weights + targets.mean(axis=0)
+
+    return predict
 
 
 def nrmse(predictions: ArrayLike, targets: ArrayLike) -> np.ndarray:

@@ -59,6 +59,19 @@ def readout_genes(network: nx.DiGraph, core: Iterable[Hashable] | None = None) -
     return [gene for depth, layer in enumerate(layers) if depth for gene in layer]
 
 
+def feed_forward(network: nx.DiGraph, genes: Iterable[Hashable]) -> nx.DiGraph:
+    """The links among some genes, without self-loops. Outside the core, they form no cycle."""
+    part = nx.empty_graph(genes, nx.DiGraph)
+    part.add_edges_from((a, b) for a, b in network.edges(part) if a != b and b in part)
+    return part
+
+
+def readout_depths(network: nx.DiGraph) -> dict[Hashable, int]:
+    """For each readout gene, the length of the longest path to it from the core."""
+    layers = nx.topological_generations(feed_forward(network, readout_genes(network)))
+    return {gene: depth for depth, layer in enumerate(layers, 1) for gene in layer}
+
+
 def describe(network: nx.DiGraph) -> dict[str, int]:
     """Counts of genes, edges and self-loops, and of the genes in each part of the network.
 

@@ -1,6 +1,8 @@
 """Random signed weights on a network's wiring, scaled to a spectral radius."""
 
 from collections.abc import Hashable, Iterable
+from copy import copy
+from itertools import compress
 
 import networkx as nx
 import numpy as np
@@ -8,6 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from genecircuits.numerics import checks
+from genecircuits.reservoirs.spectrum import largest_modulus
 from genecircuits.reservoirs.structure import require_directed
 
 
@@ -36,11 +39,14 @@ class Wiring:
                 raise ValueError(f"{regulator} → {target} has sign {sign!r}; use 1, -1 or 0.")
             edges.append((place[target], place[regulator], sign))
         columns = np.array(sorted(edges), dtype=np.int64).reshape(-1, 3).T
-        self.targets, self.regulators, self.signs = map(np.ascontiguousarray, columns)
+        self._connect(*map(np.ascontiguousarray, columns))
+
+    def _connect(self, targets: np.ndarray, regulators: np.ndarray, signs: np.ndarray) -> None:
+        self.targets, self.regulators, self.signs = targets, regulators, signs
         self.starts = np.searchsorted(self.targets, np.arange(len(self.genes) + 1))
 
         # The edges inside each strongly connected component, with its genes renumbered from 0.
-        _, component = connected_components(self.matrix(np.ones(len(edges))), connection="strong")
+        _, component = connected_components(self.matrix(np.ones(len(signs))), connection="strong")
         inside = np.flatnonzero(component[self.targets] == component[self.regulators])
         inside = inside[np.argsort(component[self.targets[inside]], kind="stable")]
         bounds = np.flatnonzero(np.diff(component[self.targets[inside]])) + 1
@@ -52,6 +58,13 @@ class Wiring:
 
     def __len__(self) -> int:
         return len(self.genes)
+
+    def restricted(self, genes: np.ndarray, links: np.ndarray) -> "Wiring":
+        """The genes and the links that two masks choose, in the same order."""
+        part, place = copy(self), np.cumsum(genes) - 1
+        part.genes = list(compress(self.genes, genes))
+        part._connect(place[self.targets[links]], place[self.regulators[links]], self.signs[links])
+        return part
 
     def matrix(self, weights: np.ndarray) -> sparse.csr_array:
         """W, where ``W[i, j]`` is the weight of gene j on gene i."""
@@ -72,13 +85,16 @@ class Wiring:
                 checks.fits_in_memory(f"The spectrum of {size} genes", 3 * size**2)
                 block = np.zeros((size, size))
                 block[rows, columns] = weights[members]
-                radius = max(radius, abs(np.linalg.eigvals(block)).max())
+                radius = max(radius, largest_modulus(block))
         return float(radius)
 
-    def draw_weights(self, rng: np.random.Generator, radius: float | None = 0.9) -> np.ndarray:
+    def draw_weights(
+        self, rng: np.random.Generator, radius: float | None = 0.9, equal: bool = False
+    ) -> np.ndarray:
         """A weight for each edge: uniform in [-1, 1], of the known sign, then scaled to ``radius``."""
         weights = rng.uniform(-1, 1, len(self.signs))
         weights = np.where(self.signs == 0, weights, self.signs * abs(weights))
+        weights = np.sign(weights) if equal else weights
         if radius is None:
             return weights
         checks.positive(radius=radius)

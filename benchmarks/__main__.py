@@ -1,0 +1,12 @@
+"""Usage: python -m benchmarks [speed] [reliability]"""
+
+import sys
+from importlib import import_module
+
+from genecircuits.numerics import checks
+
+NAMES = ["speed", "reliability"]
+
+for name in sys.argv[1:] or NAMES:
+    checks.one_of("benchmark", name, NAMES)
+    import_module(f"benchmarks.{name}").main()

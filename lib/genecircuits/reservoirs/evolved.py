@@ -1,0 +1,123 @@
+"""A readout found by selection alone, with CMA-ES, in place of ridge regression."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any
+
+import deap.cma
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from genecircuits.numerics import checks, parallel
+from genecircuits.numerics.evolution import Individual, borrowed_streams, cma_strategy
+from genecircuits.numerics.lanes import WIDTH
+from genecircuits.numerics.progress import progress_bar
+from genecircuits.reservoirs.dynamics import Reservoirs
+from genecircuits.reservoirs.narma import narma_series
+from genecircuits.reservoirs.readout import Ridge, nrmse
+from genecircuits.reservoirs.trials import Experiment
+
+# Takes a function from candidates to their errors, breeds a generation, and gives its centroid.
+Breeder = Callable[[Callable[[np.ndarray], np.ndarray]], np.ndarray]
+
+
+def _deap(start: np.ndarray, sigma: float, population: int, rng: np.random.Generator) -> Breeder:
+    strategy = deap.cma.Strategy(start, sigma, lambda_=population)
+
+    def breed(errors: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        with borrowed_streams(rng):
+            candidates = strategy.generate(Individual)
+        for candidate, error in zip(candidates, errors(np.array(candidates)), strict=True):
+            candidate.fitness.values = (error,)
+        strategy.update(candidates)
+        return strategy.centroid
+
+    return breed
+
+
+def _cma(start: np.ndarray, sigma: float, population: int, rng: np.random.Generator) -> Breeder:
+    strategy = cma_strategy(start, sigma, rng, popsize=population)
+
+    def breed(errors: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        candidates = strategy.ask()
+        strategy.tell(candidates, errors(np.array(candidates)).tolist())
+        return strategy.result.xfavorite
+
+    return breed
+
+
+STRATEGIES = {"deap": _deap, "cma": _cma}
+
+
+def _lifetimes(experiment: Experiment) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """One reservoir's states, and their NARMA targets, for one new series after another."""
+    weights, gains = (np.repeat(drawn, WIDTH, axis=0) for drawn in experiment.draw([0]))
+    for first in count(0, WIDTH):
+        rngs = map(experiment.series_rng, range(first, first + WIDTH))
+        signals, targets, _ = zip(
+            *(narma_series(rng, experiment.steps) for rng in rngs), strict=True
+        )
+        states = Reservoirs(experiment.wiring, weights, gains).run(signals)
+        settled = slice(experiment.protocol.washout, None)
+        yield from zip(states[:, settled], np.array(targets)[:, settled], strict=True)
+
+
+def evolve_readout(
+    network: nx.DiGraph,
+    generations: int = 2000,
+    population: int = 200,
+    seed: int = 0,
+    *,
+    strategy: str = "deap",
+    standardise: bool = False,
+    sigma: float = 1.0,
+    progress: bool = True,
+    **options: Any,
+) -> pd.DataFrame:
+    """Evolve a NARMA-10 readout, with a new series for every generation and a fixed reservoir.
+
+    The table gives, for each ``generation``, the ``nrmse`` of the population's centroid on one
+    held-out series, and that of a ``ridge`` readout on the same series. With ``standardise``, the
+    candidates weigh each gene's deviation from its mean, in units of its standard deviation.
+    ``options`` are the fields of ``Protocol``.
+    """
+    checks.whole(1, generations=generations)
+    checks.whole(4, population=population)
+    checks.positive(sigma=sigma)
+    checks.one_of("strategy", strategy, STRATEGIES)
+    experiment = Experiment(network, seed, options)
+    lifetimes, rows = _lifetimes(experiment), []
+    with parallel.one_blas_thread():
+        (held_out, wanted), (states, targets) = next(lifetimes), next(lifetimes)
+        weights, intercept = Ridge().add(states, targets).solve(experiment.protocol.ridge)
+        ridge = float(nrmse(held_out @ weights + intercept, wanted))
+        centre, unit = np.zeros(len(network)), np.ones(len(network))
+        if standardise:
+            centre, unit = (
+                states.mean(axis=0),
+                np.where(np.ptp(states, axis=0), states.std(axis=0), 1),
+            )
+
+        def errors_on(
+            states: np.ndarray, targets: np.ndarray
+        ) -> Callable[[np.ndarray], np.ndarray]:
+            """A candidate is weights and an intercept; its error needs only the covariances."""
+            mean = states.mean(axis=0)
+            columns = np.column_stack([states - mean, targets - targets.mean()])
+            covariance = columns.T @ columns / len(columns)
+
+            def errors(candidates: np.ndarray) -> np.ndarray:
+                weights = candidates[:, :-1] / unit
+                bias = weights @ (mean - centre) + candidates[:, -1] - targets.mean()
+                miss = np.column_stack([weights, -np.ones(len(weights))])
+                return np.sqrt((((miss @ covariance) * miss).sum(axis=1) + bias**2) / targets.var())
+
+            return errors
+
+        score, start = errors_on(held_out, wanted), np.zeros(len(network) + 1)
+        breed = STRATEGIES[strategy](start, sigma, population, parallel.generator(seed, 0, 2))
+        for number in progress_bar("Evolving", generations, progress, range(1, generations + 1)):
+            centroid = breed(errors_on(*next(lifetimes)))
+            rows.append((number, score(centroid[None])[0], ridge))
+    return pd.DataFrame(rows, columns=["generation", "nrmse", "ridge"])

@@ -1,0 +1,108 @@
+"""What every benchmark shares: a trial's settings, its random reservoir, and running many."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from genecircuits.numerics import checks, parallel
+from genecircuits.numerics.lanes import WIDTH
+from genecircuits.numerics.progress import progress_bar
+from genecircuits.reservoirs.weights import Wiring
+
+_GROUP_DOUBLES = 2**27  # about 1 GB, for the trials that one job runs side by side
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """One trial. The paper gives the first four defaults, and no washout or penalty."""
+
+    train: int = 9000  # steps, the washout included
+    test: int = 1000
+    radius: float | None = 0.9  # W's spectral radius; None leaves the weights as drawn
+    input_scale: float = 0.05  # each input weight is plus or minus this
+    washout: int = 200  # first steps, which the readout ignores
+    ridge: float = 1e-10
+    # The genes that receive the signal: all, those listed, or so many, drawn anew each trial.
+    inputs: Iterable[Hashable] | int | None = None
+    equal_weights: bool = False  # give links the same size, and draw only their signs
+
+    def __post_init__(self) -> None:
+        checks.whole(0, washout=self.washout)
+        checks.whole(self.washout + 2, train=self.train)
+        checks.whole(2, test=self.test)
+        checks.positive(input_scale=self.input_scale)
+        checks.positive(or_zero=True, ridge=self.ridge)
+
+
+class Experiment:
+    """A network, a protocol and a seed, which together fix every trial.
+
+    Trial n's series depends on the seed alone, so networks are compared on the same series.
+    """
+
+    def __init__(self, network: nx.DiGraph, seed: int, options: dict[str, Any]) -> None:
+        checks.whole(0, seed=seed)
+        for name in options:
+            checks.one_of("option", name, Protocol.__dataclass_fields__)
+        self.seed, self.wiring, self.protocol = seed, Wiring(network), Protocol(**options)
+        self.steps = self.protocol.train + self.protocol.test
+        inputs: Any = self.protocol.inputs
+        self._shuffle = isinstance(inputs, Number)
+        if self._shuffle and inputs not in range(1, len(network) + 1):
+            raise ValueError(f"inputs must be genes, or a number from 1 to {len(network)}.")
+        self._driven = (
+            np.arange(len(network)) < inputs if self._shuffle else self.wiring.mask(inputs)
+        )
+
+    def series_rng(self, trial: int) -> np.random.Generator:
+        return parallel.generator(self.seed, trial, 0)
+
+    def draw(self, trials: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The trials' link weights, ``(trials, edges)``, and input weights, ``(trials, genes)``."""
+        p, weights, gains = self.protocol, [], []
+        for trial in trials:
+            rng = parallel.generator(self.seed, trial, 1)
+            weights.append(self.wiring.draw_weights(rng, p.radius, p.equal_weights))
+            signs = rng.choice([-1, 1], len(self.wiring))
+            driven = rng.permutation(self._driven) if self._shuffle else self._driven
+            gains.append(p.input_scale * signs * driven)
+        return np.array(weights), np.array(gains)
+
+
+def run_trials(
+    run: Callable[[Sequence[int]], dict[str, Any]],
+    trials: int | range,
+    doubles: tuple[int, int],
+    label: str,
+    jobs: int | None,
+    progress: bool,
+) -> pd.DataFrame:
+    """Call ``run`` on groups of trials, and join the columns that it returns.
+
+    ``doubles`` is the memory that each trial holds, and what a job needs besides.
+    """
+    if not isinstance(trials, range):
+        checks.whole(1, trials=trials)
+        trials = range(trials)
+    if not trials or min(trials[0], trials[-1]) < 0:
+        raise ValueError(f"trials must be a count, or a range of trial numbers, not {trials}.")
+    jobs = min(parallel.workers(jobs), len(trials))
+    count = jobs * -(-len(trials) // (jobs * int(np.clip(_GROUP_DOUBLES // doubles[0], 1, WIDTH))))
+    groups = [group.tolist() for group in np.array_split(trials, min(count, len(trials)))]
+    checks.fits_in_memory(
+        f"{label} on {jobs} core(s)", jobs * (len(groups[0]) * doubles[0] + doubles[1])
+    )
+    parts = []
+    with progress_bar(label, len(trials), progress) as bar:
+        for group, columns in zip(
+            groups, parallel.results(run, groups, jobs, "threads"), strict=True
+        ):
+            parts.append(columns)
+            bar.update(len(group))
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return pd.DataFrame({"trial": trials, **joined})

@@ -27,6 +27,7 @@
 seed: int = 0
 source: str = "published"  # or "synthetic", for stand-ins that need no download
 file: str = ""  # an edge list of your own, to use instead
+read_as: str = ""  # how to read it, if need be: for example "case: keep, sign: 3"
 trials: int = 8  # for each real core and penalty
 delay: int = 2  # how far back the toy must recall
 

@@ -27,6 +27,7 @@
 seed: int = 0
 source: str = "published"  # or "synthetic", for stand-ins that need no download
 file: str = ""  # an edge list of your own, to use instead
+read_as: str = ""  # how to read it, if need be: for example "case: keep, sign: 3"
 trials: int = 50  # draws of the weights and the series, for each network
 window: int = 100  # test steps to draw
 

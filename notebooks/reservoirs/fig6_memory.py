@@ -26,6 +26,7 @@
 seed: int = 0
 source: str = "published"  # or "synthetic", for stand-ins that need no download
 file: str = ""  # an edge list of your own, to use instead
+read_as: str = ""  # how to read it, if need be: for example "case: keep, sign: 3"
 trials: int = 6
 largest: int = 3000  # networks with more genes are left out, to save time
 
@@ -56,12 +57,7 @@ report = Report("reservoirs/fig6_memory", globals())
 # that the readout was not trained on, since thousands of genes can fit any noise.
 
 # %%
-networks = {}
-for label, network in report.networks().items():
-    if len(network) <= largest or file:
-        networks[label] = network
-    else:
-        report.skip(label, f"it has over {largest:,} genes; the paper profile runs it")
+networks = report.networks(largest)
 
 label = next(iter(networks))
 rng, wiring = np.random.default_rng(seed), Wiring(gc.recurrent_core(networks[label]))

@@ -26,6 +26,7 @@
 seed: int = 0
 source: str = "published"  # or "synthetic", for stand-ins that need no download
 file: str = ""  # an edge list of your own, to use instead
+read_as: str = ""  # how to read it, if need be: for example "case: keep, sign: 3"
 trials: int = 6
 largest: int = 3000  # networks with more genes are left out, to save time
 
@@ -67,12 +68,7 @@ looped = nx.compose(chains, nx.DiGraph((gene, gene) for gene in chains))
 # These are the trials of Figure 6, set against each readout's longest path.
 
 # %%
-networks = {}
-for label, network in report.networks().items():
-    if len(network) <= largest or file:
-        networks[label] = network
-    else:
-        report.skip(label, f"it has over {largest:,} genes; the paper profile runs it")
+networks = report.networks(largest)
 
 
 def capacities(case):

@@ -5,10 +5,12 @@ of these. Numbers are finite and never negative.
 """
 
 import ast
+import inspect
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from genecircuits.networks.edgelist import read_network
 from genecircuits.numerics import checks
 
 CHOICES = {"source": ("published", "synthetic"), "strategy": ("deap", "cma")}
@@ -86,6 +88,18 @@ def checked(declarations: Mapping[str, Declaration], given: Mapping[str, Any]) -
                 f"Parameter {name} must be {wanted}, not {value!r}. Valid ones: {valid}."
             )
     return values
+
+
+def reading_options(text: str) -> dict[str, Any]:
+    """Arguments for ``read_network``, from text such as ``"case: keep, sign: 3"``."""
+    known = list(inspect.signature(read_network).parameters)[1:]
+    options: dict[str, Any] = {}
+    for item in filter(str.strip, text.split(",")):
+        name, _, value = (part.strip() for part in item.partition(":"))
+        checks.one_of("reading option", name, known)
+        switch = {"true": True, "false": False}.get(value.lower(), value)
+        options[name] = int(value) if value.isdigit() else switch
+    return options
 
 
 def from_namespace(namespace: dict[str, Any]) -> dict[str, Any]:

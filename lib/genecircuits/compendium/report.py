@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -80,11 +81,12 @@ class Report:
             return resumable_map(function, cases, Path(folder), **options)
         return parallel_map(function, cases, **options)
 
-    def networks(self) -> dict[str, nx.DiGraph]:
+    def networks(self, largest: float = math.inf) -> dict[str, nx.DiGraph]:
         """By label: the network in the ``file`` parameter if there is one, else those of ``source``.
 
         Published ones that cannot be reached are left out, and reported as not tested. If that is
-        all of them, the first one's error is raised.
+        all of them, the first one's error is raised. So are those of over ``largest`` genes left
+        out, short of leaving none.
         """
         if self.parameters.get("file"):
             networks = [self._own_network(self.parameters["file"])]
@@ -96,15 +98,22 @@ class Report:
                 error = errors[NETWORKS[0]]
                 raise type(error)(f'{error} Or use stand-ins, with source = "synthetic".')
             for name, error in errors.items():
-                self.skip(PUBLISHED[name].label, "its file could not be fetched")
+                self._skipped[PUBLISHED[name].label] = "its file could not be fetched"
                 print(f"{PUBLISHED[name].label} is not tested. {error}")
             networks = [load_network(name) for name in NETWORKS if name not in errors]
+        chosen, limit = {}, max(largest, min(map(len, networks)))
         for network in networks:
-            self._checksums |= network.graph.get("checksums", {})
-        return {network.graph["label"]: network for network in networks}
+            if len(network) > limit:
+                self._skipped[network.graph["label"]] = f"left out: over {largest:,} genes"
+            else:
+                self._checksums |= network.graph.get("checksums", {})
+                chosen[network.graph["label"]] = network
+        return chosen
 
     def _own_network(self, file: str) -> nx.DiGraph:
-        network = read_network(file)
+        network = read_network(
+            file, **parameters.reading_options(self.parameters.get("read_as", ""))
+        )
         if not recurrent_core(network):
             raise ValueError(
                 f"{Path(file).name} has no cycle, self-loops aside. A signal passes through such a "
@@ -136,10 +145,6 @@ class Report:
             return stress.score_genes(network, core, network.graph["input_sets"])
         self._checksums[SOURCES["gene_ontology"].name] = SOURCES["gene_ontology"].sha256
         return stress.score_genes(network, core, stress.stress_annotations())
-
-    def skip(self, label: str, reason: str) -> None:
-        """Record that a network takes no part in the claims."""
-        self._skipped[label] = reason
 
     def tables(self, **tables: pd.DataFrame) -> None:
         """Keep the plotted numbers with the figure, as CSV files. A named index is a column."""

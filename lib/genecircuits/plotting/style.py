@@ -6,6 +6,8 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
+from genecircuits.networks.synthetic import STAND_IN_CORES
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = {
     "blue": "#0072B2",
@@ -23,6 +25,10 @@ _ORGANISMS = {
     "d_melanogaster": "red",
     "h_sapiens": "purple",
     "h_sapiens_trrust": "sky",
+}
+_STAND_INS = {
+    f"synthetic_{core}": colour
+    for core, colour in zip(STAND_IN_CORES, sns.color_palette("flare", 5).as_hex(), strict=True)
 }
 
 
@@ -66,6 +72,6 @@ def gene_colours(genes: int) -> list[str]:
 
 
 def network_colour(network: nx.DiGraph) -> str:
-    """An organism has the same colour in every figure; any other network has one of its own."""
-    name = _ORGANISMS.get(network.graph.get("name", ""))
-    return COLOURS[name] if name else "#7B5EA7"
+    """An organism has the same colour in every figure; no other network has one of those."""
+    name = network.graph.get("name", "")
+    return COLOURS[_ORGANISMS[name]] if name in _ORGANISMS else _STAND_INS.get(name, "#7B5EA7")

@@ -279,8 +279,8 @@ report.finish()
 #     print(f"t = {time}: on for {np.mean(curve > 0.5):.0%} of the signal's range")
 # ```
 #
-# The cost says nothing about later times, so nothing holds the threshold at 1 once the genes
-# settle. A circuit learns what you ask for, and no more.
+# Nearly, though the cost says nothing about later times. A gene that activates itself latches, so
+# an early decision lasts. That is a side effect of the design, and has to be checked.
 #
 # </details>
 #

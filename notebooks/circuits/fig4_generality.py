@@ -290,12 +290,13 @@ report.figure(figure)
 # | claim | our criteria |
 # | --- | --- |
 # | Size does not matter much | the largest circuit's median is at most twice the smallest's; all medians are within a factor of two |
-# | It learns each new problem unchanged | half the single runs do the right kind of thing; half pass |
+# | It learns each new problem unchanged | some single run does the right kind of thing; half do; half pass |
 # | It beats a rival | at each size, its final cost is lower (one-sided Mann–Whitney test, p < 0.05) |
 #
 # "The right kind of thing" is a lasting oscillation of the right period, or being on the right side
 # of 0.5 for nine signals in ten. Verdicts count evaluations and not seconds, so that they can be
-# repeated exactly.
+# repeated exactly. They are taken at the end of the budget: panel e shows that the order can differ
+# earlier on.
 
 # %%
 report.claim(
@@ -313,7 +314,7 @@ for name, row in tally.iterrows():
         f"The unchanged algorithm learns the {name}",
         paper="learnt with no change of settings",
         ours=f"of {runs} single runs, {row.right_kind} do the right kind of thing and {row.passes} pass",
-        criteria=row >= runs / 2,
+        criteria=[row.right_kind > 0, *(row >= runs / 2)],
     )
 final = ends.set_index(["genes", "method"]).cost.sort_index()
 for rival in list(entrants)[1:]:

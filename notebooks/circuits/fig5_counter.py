@@ -172,6 +172,22 @@ say(
 )
 
 # %% [markdown]
+# Whatever its parts, what does the whole measure? We fit the output's step after one pulse to
+# $\text{height}^a \times \text{width}^b$. An integrator has $a = b = 1$, a stopwatch has $a = 0$ and
+# $b = 1$, and a digital counter has $a = b = 0$.
+
+# %%
+step = counter.predict(gc.stimuli.pulses(onset, widths, heights), 45)[0] - counter.predict(0, 45)[0]
+logs = np.column_stack([np.log(heights), np.log(widths), np.ones(len(step))])
+a, b, _ = np.linalg.lstsq(logs, np.log(abs(step)))[0]
+kind = "nearly digital" if max(abs(a), abs(b)) < 0.1 else "a compressive integrator"
+say(
+    f"Here $a = {a:.2f}$ and $b = {b:.2f}$, so the circuit is **{kind}** (we draw the line at 0.1). "
+    f"Pulses whose doses differ sixfold move its output by {step.min():.2f} to {step.max():.2f}, and "
+    "rounding hides what is left of their differences."
+)
+
+# %% [markdown]
 # ## Beyond its training
 #
 # Last, we give the counter three equal pulses, over a far wider range of heights and widths than it
@@ -303,7 +319,8 @@ report.claim(
 report.claim(
     "A circuit can be learnt that counts robustly",
     paper="highly robust to amplitude and duration",
-    ours=f"{len(working)} of {runs} designs pass; median {designs.right.median():.1%} right",
+    ours=f"{len(working)} of {runs} designs pass; median {designs.right.median():.1%} right; the one "
+    f"drawn counts three equal pulses right for {correct[trained].mean():.0%} of trained shapes",
     criteria=[len(working) >= runs / 2, correct[trained].mean() >= 0.95],
 )
 report.claim(

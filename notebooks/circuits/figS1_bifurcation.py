@@ -252,8 +252,8 @@ report.finish()
 # print(f"plateau {plateau:.3f}; best stable circuit {training.cost[training.growth < 0].min():.3f}")
 # ```
 #
-# A spiral that shrinks slowly fits three periods nearly as well as a lasting one. That is why the pass
-# rule looks ten times further ahead than the cost.
+# It gets part of the way down, since a shrinking spiral can fit the first period or two. So a falling
+# cost is no proof of an oscillator, and the pass rule looks ten times further ahead.
 #
 # </details>
 #

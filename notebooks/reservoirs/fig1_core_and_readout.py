@@ -166,7 +166,7 @@ report.finish()
 # print(hub, len(gc.recurrent_core(core.subgraph(set(core) - {hub}))), "of", len(core), "remain")
 # ```
 #
-# Every gene whose loops all pass through the hub goes with it, unless it lies between other loops.
+# Little. A gene is lost only if all its loops pass through the hub, and it lies between no others.
 #
 # </details>
 #

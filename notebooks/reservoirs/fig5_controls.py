@@ -288,7 +288,7 @@ report.finish()
 #     print(scale, gc.narma_trials(cycle, 16, seed, equal_weights=True, input_scale=scale).nrmse.median().round(2))
 # ```
 #
-# NARMA needs products of inputs as well as memory, and only the bend of the tanh makes those. The input's
-# scale sets how far the genes reach into that bend.
+# Not one ten times as strong. NARMA needs products of inputs, which only the bend of the tanh makes. But
+# a signal that passes the bend again and again is also scrambled, and that costs memory.
 #
 # </details>

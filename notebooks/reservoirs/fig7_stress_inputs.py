@@ -211,6 +211,7 @@ report.finish()
 #     print(scale, gc.narma_trials(core, 64, seed, inputs=3, input_scale=scale).nrmse.median().round(2))
 # ```
 #
-# Only in part. It lifts faint echoes above the ridge penalty, but cannot reach genes to which no path leads.
+# No. Without noise, the readout can magnify a weak signal for itself. What a few input genes lack is
+# variety: there are fewer different routes by which the signal can echo.
 #
 # </details>

@@ -184,7 +184,7 @@ report.figure(figure)
 # | Cores do as well as random graphs | for each core, its error is at most 10% above the kESN's of its size |
 # | Large cores beat a cycle by far | for each core of over 200 genes, its error is at most 80% of the cycle's; and of the equal cycle's |
 # | The cycle falls behind with size | its error over the kESN's has a rank correlation with size above 0.8; so has the equal cycle's |
-# | The number of links hardly matters | for each core, kESN and dESN are within 15% at every size |
+# | The number of links hardly matters | kESN and dESN are always within 15% from 100 genes up; and at every size |
 # | Size explains the cores' differences | the rank correlation of size and error is below −0.8 |
 
 
@@ -220,14 +220,15 @@ report.claim(
     "rank correlation: " + listing(trend),
     trend > 0.8,
 )
-apart = pd.Series(
-    {label: abs(np.log(median[label, "kESN"] / median[label, "dESN"])).max() for label in cores}
+apart = pd.DataFrame(
+    {label: np.exp(abs(np.log(median[label, "kESN"] / median[label, "dESN"]))) for label in cores}
 )
+upper = apart[apart.index >= min(100, max(sizes))].max(axis=None)
 report.claim(
     "The number of links hardly matters",
-    "kESN and dESN are similar at all sizes",
-    "largest ratio between them: " + listing(np.exp(apart)),
-    np.exp(apart) <= 1.15,
+    paper="kESN and dESN are similar at all sizes",
+    ours=f"their errors differ by a factor of at most {upper:.2f} from 100 genes up, and {apart.max(axis=None):.2f} overall",
+    criteria=[upper <= 1.15, apart.max(axis=None) <= 1.15],
 )
 correlation = matched.genes.corr(matched.core, "spearman") if len(cores) > 2 else np.nan
 report.claim(

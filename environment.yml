@@ -19,6 +19,7 @@ dependencies:
   - networkx>=3.3
   - numba>=0.61
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6
   - platformdirs>=4.2

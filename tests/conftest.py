@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 from genecircuits.networks.downloads import SOURCES, data_folder
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # two test workers share the cores
 os.environ["MPLBACKEND"] = "Agg"
 os.environ["GENECIRCUITS_PROGRESS"] = "0"
 if os.environ.get("GENECIRCUITS_DATA"):  # some tests change folder

@@ -34,7 +34,7 @@ def test_the_evaluations_claimed_are_those_made(optimiser, monkeypatch):
         "solve",
         lambda m, p, *rest: solved.append(len(p["weights"])) or solve(m, p, *rest),
     )
-    steps = optimiser(baselines.Space(gc.tasks.switch(), 3), np.random.default_rng(0))
+    steps = optimiser(baselines.Space.fresh(gc.tasks.switch(), 3), np.random.default_rng(0))
     assert [next(steps)[1] for _ in range(5)] == solved
 
 

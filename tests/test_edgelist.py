@@ -1,7 +1,12 @@
+import datetime
 import gzip
+import io
 import json
+from types import SimpleNamespace
 
 import genecircuits as gc
+import networkx as nx
+import openpyxl
 import pytest
 from genecircuits.cli import app
 from genecircuits.locations import CHECKOUT
@@ -73,6 +78,7 @@ def test_the_user_decides_about_case(read):
         ("a,b\nc,d\ne\n", "line 3 lacks"),
         ("tf,target,sign\na,b,+\nb,c,maybe\n", "line 3 has 'maybe'"),
         ("a,b,#N/A\nb,c,1\nc,a,-1\n", "line 1 has '#N/A'"),
+        ("My network, in May\na,b\nb,a\n", "line 1 may be an edge or a title"),
         ("a,+\nb,-\n", "holds signs"),
         ("a binds b\nb binds c\n", "unclear which columns"),
         ('a,b\n"c,d\n', "line 2"),
@@ -100,3 +106,75 @@ def test_the_structure_command(tmp_path):
     assert "no cycle" in run(app, ["structure", str(chain)]).output
     missing = run(app, ["structure", "absent.csv"])
     assert missing.exit_code == 2 and "absent.csv" in missing.output
+
+
+TRIANGLE = {("a", "b"): 1, ("b", "007"): -1, ("007", "a"): 0}
+
+
+def test_sif_and_ecocyc(read):
+    assert read("a activates b\nb inhibits 007\n007 pd a\nalone\n", "n.sif") == TRIANGLE
+    assert read("# Database: EcoCyc\na*\n  +b*\nb*\n  -007*\n007*\n  +/-a*\n") == TRIANGLE
+    assert set(read("gene one\tpd\tb\tc\n", "n.sif")) == {("gene one", "b"), ("gene one", "c")}
+
+
+def test_graphml_by_ids_or_names(read):
+    graph = nx.DiGraph(
+        (a, b, {"effect": sign, "weight": -0.5}) for (a, b), sign in TRIANGLE.items()
+    )
+    numbered = nx.convert_node_labels_to_integers(graph, label_attribute="name")
+    for form in (graph, numbered):
+        assert read("".join(nx.generate_graphml(form)), "n.graphml") == TRIANGLE
+    with pytest.raises(ValueError, match="not GraphML"):
+        read("<graphml", "n.graphml")
+
+
+def test_the_user_decides_about_undirected_edges(read):
+    graphml = "".join(nx.generate_graphml(nx.DiGraph({"a": [], "b": ["a"]}))).replace(
+        '"directed"', '"undirected"'
+    )
+    for content, name in ((graphml, "n.graphml"), ("b pp a\n", "n.sif")):
+        with pytest.raises(ValueError, match=r"no direction \(b and a\)"):
+            read(content, name)
+        assert set(read(content, name, undirected="written")) == {("b", "a")}
+        assert set(read(content, name, undirected="both")) == {("a", "b"), ("b", "a")}
+
+
+def test_workbooks(read):
+    def saved(*sheets):
+        book, content = openpyxl.Workbook(), io.BytesIO()
+        for number, rows in enumerate(sheets):
+            page = book.create_sheet(f"s{number}")
+            for row in rows:
+                page.append(row)
+        book.save(content)
+        return content.getvalue()
+
+    rows = [
+        ["My network"],
+        [],
+        ["TF", "Target", "Sign"],
+        *([*pair, s] for pair, s in TRIANGLE.items()),
+    ]
+    assert (
+        read(saved([["notes"]], rows), "n.xlsx")
+        == read(saved(rows[:4], rows), "n.xlsx", sheet="s1")
+        == TRIANGLE
+    )
+    for content, message in [
+        (saved(rows, rows), "choose a sheet"),
+        (saved([*rows, ["a", datetime.date(2020, 9, 2), 1]]), "row 7 has a date"),
+        (b"a,b\n", "not an xlsx"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read(content, "n.xlsx")
+
+
+def test_a_file_too_large_for_memory_is_refused_before_it_is_read(read, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**8))
+    with pytest.raises(MemoryError, match=r"1,000,000 lines.*GB"):
+        read("a,b\n" * 10**6)
+
+
+def test_the_whole_ecocyc_export_has_its_stated_size(published):
+    counts = gc.describe(gc.read_network(published / "ECOLI-regulatory-network.txt"))
+    assert (counts["genes"], counts["edges"], counts["core"]) == (3020, 9577, 119)

@@ -99,7 +99,7 @@ def test_a_notebook_and_its_solutions_run_at_the_smoke_profile(notebook, tmp_pat
     )
     assert stem.with_suffix(".png").exists() and stem.with_suffix(".pdf").exists()
     claims = pd.read_csv(f"{stem}_claims.csv")
-    assert set(claims.notebook) == {notebook.name}
+    assert set(claims.notebook) == ({notebook.name} if "/fig" in notebook.name else set())
     if synthetic:
         assert set(claims.verdict) == {"not tested"}
         assert not any(

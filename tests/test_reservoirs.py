@@ -168,7 +168,7 @@ def test_a_trial_depends_on_neither_jobs_nor_count_nor_edge_order():
     ("arguments", "message"),
     [
         ({"network": nx.cycle_graph(4)}, "DiGraph"),
-        ({"network": nx.DiGraph([(1, 1, {"sign": "+"})])}, "sign '\\+'"),
+        ({"network": nx.DiGraph([(1, 1, {"sign": "odd"})])}, "sign 'odd'"),
         ({"network": nx.cycle_graph(100_000, nx.DiGraph)}, "GB"),
         ({"trials": 0}, "trials"),
         ({"washout": 9000}, "train"),
@@ -180,3 +180,28 @@ def test_a_trial_depends_on_neither_jobs_nor_count_nor_edge_order():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         gc.narma_trials(**{"network": CORE} | arguments)
+
+
+def test_own_series_are_run_as_narma_is_whatever_their_units():
+    signal, target, _ = narma_series(generator(0, 0, 0), 10_000)
+    own = gc.series_trials(CORE, 20 + 100 * signal, 5 * target, 1)
+    np.testing.assert_allclose(own.prediction[0], 5 * gc.narma_trace(CORE).prediction, atol=0.01)
+    for arguments, message in [
+        ((signal, target[1:]), "one length"),
+        ((signal[:100], target[:100]), "too few"),
+        (([1, np.nan], [1, 2]), "step 1"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            gc.series_trials(CORE, *arguments)
+
+
+def test_a_graph_may_have_any_nodes_and_signs_in_words():
+    graph = nx.DiGraph(
+        [
+            ((0, 1), "b", {"sign": "Repression"}),
+            ("b", 3, {"sign": None}),
+            (3, (0, 1), {"sign": "+"}),
+        ]
+    )
+    assert sorted(Wiring(gc.recurrent_core(graph)).signs) == [-1, 0, 1]
+    assert np.isfinite(gc.narma_trials(graph, 1).nrmse[0])

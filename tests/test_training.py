@@ -15,7 +15,7 @@ SWITCH = gc.tasks.switch()
 
 
 def test_descent_takes_the_steps_of_autograds_own_adam():
-    space, settings = Space(SWITCH, 3), replace(gc.PAPER, noise=0)
+    space, settings = Space.fresh(SWITCH, 3), replace(gc.PAPER, noise=0)
     start = space.random(np.random.default_rng(0), 1, 0.1)
     *_, (ours, _) = descent(
         space, start, np.random.default_rng(1), iterations=25, batch=8, settings=settings, l1=0.01
@@ -58,7 +58,7 @@ def test_a_seed_fixes_the_run_in_any_process():
 @pytest.mark.parametrize("model", [gc.models.DIMER, gc.models.REPRESSOR], ids=lambda m: m.name)
 def test_constraints_survive_wild_steps(model):
     task = gc.tasks.oscillator()
-    space = Space(task, 2, model)
+    space = Space.fresh(task, 2, model)
     rng = np.random.default_rng(0)
     *_, (points, _) = descent(
         space, space.random(rng, 8, 1), rng, iterations=30, batch=1, settings=gc.Settings(step=3)
@@ -172,7 +172,7 @@ def test_bad_arguments_are_named(call, message):
 
 
 def test_training_noise_is_relative_and_redrawn_every_step():
-    space = Space(gc.tasks.pulse_detector(), 3)
+    space = Space.fresh(gc.tasks.pulse_detector(), 3)
     clean, noisy = (space.batch(np.random.default_rng(0), 64, noise=noise)[0] for noise in (0, 0.1))
     factors = noisy[clean > 0] / clean[clean > 0]
     assert not noisy[clean == 0].any() and len(set(factors)) == len(factors)

@@ -9,18 +9,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from genecircuits.circuits import costs, models, solvers, stimuli, tasks
     from genecircuits.circuits.circuit import Circuit
+    from genecircuits.circuits.constraints import Constraints
+    from genecircuits.circuits.plain import PlainModel
     from genecircuits.circuits.search import DesignError, design
     from genecircuits.circuits.storage import load_circuit
+    from genecircuits.circuits.targets import task_from_function, task_from_table
     from genecircuits.circuits.task import Task
     from genecircuits.circuits.training import PAPER, Settings, sparsify, train
     from genecircuits.networks.downloads import ChecksumError, DataUnavailable
     from genecircuits.networks.edgelist import read_network
     from genecircuits.networks.published import NETWORKS, load_network
     from genecircuits.networks.synthetic import synthetic_network
+    from genecircuits.numerics.cluster import cluster
     from genecircuits.numerics.parallel import parallel_map
     from genecircuits.reservoirs.evolved import evolve_readout
     from genecircuits.reservoirs.memory import memory_trials
     from genecircuits.reservoirs.narma import narma_trace, narma_trials
+    from genecircuits.reservoirs.series import series_trials
     from genecircuits.reservoirs.structure import describe, readout_genes, recurrent_core
 
 __version__ = "0.1.0"
@@ -28,18 +33,23 @@ __version__ = "0.1.0"
 _MODULES = ["costs", "models", "solvers", "stimuli", "tasks"]
 _HOMES = {
     "circuits.circuit": ["Circuit"],
+    "circuits.constraints": ["Constraints"],
+    "circuits.plain": ["PlainModel"],
     "circuits.search": ["DesignError", "design"],
     "circuits.storage": ["load_circuit"],
+    "circuits.targets": ["task_from_function", "task_from_table"],
     "circuits.task": ["Task"],
     "circuits.training": ["PAPER", "Settings", "sparsify", "train"],
     "networks.downloads": ["ChecksumError", "DataUnavailable"],
     "networks.edgelist": ["read_network"],
     "networks.published": ["NETWORKS", "load_network"],
     "networks.synthetic": ["synthetic_network"],
+    "numerics.cluster": ["cluster"],
     "numerics.parallel": ["parallel_map"],
     "reservoirs.evolved": ["evolve_readout"],
     "reservoirs.memory": ["memory_trials"],
     "reservoirs.narma": ["narma_trace", "narma_trials"],
+    "reservoirs.series": ["series_trials"],
     "reservoirs.structure": ["describe", "readout_genes", "recurrent_core"],
 }
 __all__ = sorted(_MODULES + [name for names in _HOMES.values() for name in names])

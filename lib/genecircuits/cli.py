@@ -51,6 +51,7 @@ def figures(
     ] = "default",
     out: Annotated[Path, Option(help="Folder for the results.")] = Path("build"),
     jobs: Annotated[int | None, Option(help="Cores to use.  [default: all]")] = None,
+    scheduler: Annotated[str | None, Option(help="Address of a Dask scheduler to run on.")] = None,
 ) -> None:
     """Run notebooks, and collect their figures, numbers and claims.
 
@@ -66,7 +67,7 @@ def figures(
         from genecircuits.compendium.runner import run_batch
         from genecircuits.numerics.parallel import workers
 
-        outcomes = run_batch(runs, profile, out, workers(jobs), typer.echo)
+        outcomes = run_batch(runs, profile, out, workers(jobs), typer.echo, scheduler)
     failed = sum(bool(outcome.error) for outcome in outcomes)
     typer.echo("\n".join(["", *map(str, outcomes)]))
     typer.echo(
@@ -81,7 +82,7 @@ def _column(text: str | None) -> Any:
 
 @app.command()
 def structure(
-    file: Annotated[Path, Argument(help="An edge list.")],
+    file: Annotated[Path, Argument(help="An edge list, xlsx, SIF, GraphML or EcoCyc file.")],
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     regulator: Annotated[str | None, Option(help="Its column: a heading, or a number.")] = None,
     target: Annotated[str | None, Option(help="Its column.")] = None,
@@ -89,13 +90,18 @@ def structure(
     no_sign: Annotated[bool, Option("--no-sign", help="Ignore signs.")] = False,
     header: Annotated[bool | None, Option(help="Whether the first row holds headings.")] = None,
     case: Annotated[str, Option(help="For names like CRP and crp: stop, keep or merge.")] = "stop",
+    undirected: Annotated[
+        str, Option(help="For edges without direction: stop, both or written.")
+    ] = "stop",
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
 ) -> None:
     """Count a network's genes, its recurrent core and its readout."""
     import genecircuits as gc
 
     with _plain_errors():
         network = gc.read_network(
-            file, regulator=_column(regulator), target=_column(target),
+            file, regulator=_column(regulator), target=_column(target), sheet=sheet,
+            undirected=undirected,  # type: ignore[arg-type]
             sign=False if no_sign else _column(sign), header=header, case=case,  # type: ignore[arg-type]
         )  # fmt: skip
     counts, read = gc.describe(network), network.graph["read"]

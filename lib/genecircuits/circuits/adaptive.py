@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.integrate import solve_ivp
 
-from genecircuits.circuits.models import Model
+from genecircuits.circuits.models import Dynamics
 from genecircuits.circuits.stimuli import Stimulus
 from genecircuits.numerics import checks
 
 
 def integrate(
-    model: Model, parameters: Mapping[str, np.ndarray], stimulus: Stimulus, times: np.ndarray
+    model: Dynamics, parameters: Mapping[str, np.ndarray], stimulus: Stimulus, times: np.ndarray
 ) -> np.ndarray:
     """Gene levels of shape ``(times, batch, genes)``.
 

@@ -128,7 +128,7 @@ def race(
     """
     checks.whole(1, every=every)
     checks.whole(every, evaluations=evaluations)
-    space = Space(task, genes)
+    space = Space.fresh(task, genes)
     judge = even_costs(space, generator(seed, 3), 4 * BATCH)
     answer, spent, seconds = space.random(generator(seed, 3), 1, PAPER.spread)[0], 0, 0.0
     rows = [(0, 0.0, judge(answer[None])[0])]

@@ -1,15 +1,16 @@
 """A circuit: a rate law with values for its parameters."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from genecircuits.circuits.adaptive import integrate
-from genecircuits.circuits.models import ADDITIVE, Model
+from genecircuits.circuits.constraints import Constraints, Gene, place
+from genecircuits.circuits.models import ADDITIVE, Dynamics, Model
 from genecircuits.circuits.stimuli import Stimulus, constant
 from genecircuits.circuits.task import Score, Task, checked_times
 from genecircuits.numerics import checks
@@ -36,8 +37,10 @@ class Circuit:
     """
 
     parameters: Mapping[str, np.ndarray]
-    model: Model = ADDITIVE
+    model: Dynamics = ADDITIVE
     _: KW_ONLY
+    names: Sequence[str] = ()
+    constraints: Constraints = field(default_factory=Constraints)  # which further training obeys
     history: np.ndarray = field(default_factory=lambda: np.empty(0))  # the cost at each iteration
     held_out: Score | None = None  # from design: the score on inputs that played no part in it
     tradeoff: "pd.DataFrame | None" = None  # from design: the candidates, by λ, links and error
@@ -46,7 +49,7 @@ class Circuit:
         shape = np.shape(self.parameters.get("weights", ()))
         if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
             raise ValueError(f"A circuit needs a square matrix of weights, not shape {shape}.")
-        values = starting_values(self.model, shape[0])
+        values = starting_values(self.model, shape[0], np.size(self.parameters.get("scale", 1)))
         for name, given in self.parameters.items():
             checks.one_of("parameter", name, values)
             value, wanted = np.array(given, dtype=float), values[name].shape
@@ -59,6 +62,14 @@ class Circuit:
             if parameter.kind == "symmetric" and (values[name] != values[name].T).any():
                 raise ValueError(f"{name} must be symmetric in the {self.model.name} model.")
         object.__setattr__(self, "parameters", values)
+        names = tuple(self.names)
+        if names and (
+            len(set(names)) != len(names)
+            or len(names) != shape[0]
+            or not all(isinstance(name, str) and name for name in names)
+        ):
+            raise ValueError(f"The genes need {shape[0]} different names, as text, not {names}.")
+        object.__setattr__(self, "names", names)
 
     @property
     def weights(self) -> np.ndarray:
@@ -73,8 +84,13 @@ class Circuit:
         return self.parameters["initial"]
 
     @property
-    def scale(self) -> float:
-        return float(self.parameters["scale"])
+    def scale(self) -> Any:
+        """A number, or an array of one for each output."""
+        return self.parameters["scale"][()]
+
+    @property
+    def outputs(self) -> int:
+        return self.parameters["scale"].size
 
     @property
     def genes(self) -> int:
@@ -95,57 +111,60 @@ class Circuit:
         return integrate(self.model, self.parameters, stimulus, checked_times(times))
 
     def predict(self, inputs: Stimulus | ArrayLike, times: ArrayLike) -> np.ndarray:
-        """The output, ``(times, batch)``: the last gene's level times the scale."""
-        return self.scale * self.simulate(inputs, times)[..., -1]
+        """The last gene's level times the scale, ``(times, batch)``; several outputs add an axis."""
+        levels = self.simulate(inputs, times)
+        return self.scale * (levels[..., -self.outputs :] if self.outputs > 1 else levels[..., -1])
 
     def score(self, task: Task, seed: int = 0, size: int = 1000) -> Score:
         """The task's pass rule, on ``size`` fresh inputs and with an adaptive solver."""
         checks.whole(1, size=size)
+        if task.outputs != self.outputs:
+            raise ValueError(f"The task has {task.outputs} output(s), the circuit {self.outputs}.")
         return task.judge(self.predict, generator(seed, _SCORING), size)
 
     def with_values(self, **parameters: ArrayLike) -> "Circuit":
         """A copy in which some parameters have other values."""
-        changed = {name: np.asarray(value) for name, value in parameters.items()}
-        return Circuit({**self.parameters, **changed}, self.model)
+        values = {**self.parameters, **{name: np.asarray(v) for name, v in parameters.items()}}
+        return Circuit(values, self.model, names=self.names, constraints=self.constraints)
 
     def pruned(self, below: float = 1.0) -> "Circuit":
         """A copy without the links whose weight is smaller, in absolute value, than ``below``."""
         checks.positive(or_zero=True, below=below)
         return self.with_values(weights=np.where(abs(self.weights) < below, 0.0, self.weights))
 
-    def without_link(self, regulator: int, target: int) -> "Circuit":
-        """A copy with one link knocked out. Genes are numbered from 1, as in the diagrams."""
+    def without_link(self, regulator: Gene, target: Gene) -> "Circuit":
+        """A copy with one link knocked out. Genes go by name, or by number from 1."""
         weights = self.weights.copy()
-        weights[self._place(target), self._place(regulator)] = 0
+        weights[tuple(place(gene, self.genes, self.names) for gene in (target, regulator))] = 0
         return self.with_values(weights=weights)
 
-    def without_gene(self, gene: int, held_at: float = 0.0) -> "Circuit":
+    def without_gene(self, gene: Gene, held_at: float = 0.0) -> "Circuit":
         """A copy in which a gene is knocked out, or else held at a fixed level."""
-        chosen = np.arange(self.genes) == self._place(gene)
-        held = self.with_values(
-            rates=self.rates * ~chosen, initial=np.where(chosen, held_at, self.initial)
+        chosen = np.arange(self.genes) == place(gene, self.genes, self.names)
+        if "rates" in self.parameters:
+            initial = np.where(chosen, held_at, self.initial)
+            held = self.with_values(rates=self.rates * ~chosen, initial=initial)
+            if self.model.rhs(np.where(chosen, held_at, 1.0), 1.0, held.parameters)[chosen] == 0:
+                return held
+        raise ValueError(
+            f"A gene is held still by a rate of 0, which fails in the {self.model.name} model. "
+            "Write the law as k * (...), or knock out the gene's links."
         )
-        if self.model.rhs(np.where(chosen, held_at, 1.0), 1.0, held.parameters)[chosen] != 0:
-            raise ValueError(
-                f"In the {self.model.name} model, a rate of 0 does not hold a gene still."
-            )
-        return held
 
-    def _place(self, gene: int) -> int:
-        if gene not in range(1, self.genes + 1):
-            raise ValueError(
-                f"There is no gene {gene!r}: they are numbered from 1 to {self.genes}."
-            )
-        return int(gene) - 1
+    @property
+    def labels(self) -> Sequence[Gene]:
+        """The genes' names, or their numbers from 1 if they have none."""
+        return self.names or range(1, self.genes + 1)
 
     def to_networkx(self) -> "nx.DiGraph":
-        """Genes 1 to n, with an edge from regulator to target that has a "weight" and a "sign"."""
+        """A node a gene, and edges from regulator to target that have a "weight" and a "sign"."""
         import networkx as nx
 
-        graph, signs = nx.DiGraph(), self.signs
-        graph.add_nodes_from(range(1, self.genes + 1))
+        graph, signs, labels = nx.empty_graph(self.labels, nx.DiGraph), self.signs, self.labels
         for i, j in np.argwhere(self.weights).tolist():
-            graph.add_edge(j + 1, i + 1, weight=float(self.weights[i, j]), sign=int(signs[i, j]))
+            graph.add_edge(
+                labels[j], labels[i], weight=float(self.weights[i, j]), sign=int(signs[i, j])
+            )
         return graph
 
     def table(self) -> "pd.DataFrame":
@@ -153,12 +172,15 @@ class Circuit:
         import pandas as pd
 
         columns: dict[str, np.ndarray] = {}
-        for name, value in self.parameters.items():
+        values = {name: value for name, value in self.parameters.items() if name != "scale"}
+        for name, value in values.items():
             if value.ndim == 2:
-                columns |= {f"{name} from {j}": column for j, column in enumerate(value.T, 1)}
-        columns |= {name: value for name, value in self.parameters.items() if value.ndim == 1}
-        columns["output scale"] = np.append(np.zeros(self.genes - 1), self.scale)
-        return pd.DataFrame(columns, index=pd.RangeIndex(1, self.genes + 1, name="gene"))
+                columns |= {
+                    f"{name} from {j}": v for j, v in zip(self.labels, value.T, strict=True)
+                }
+        columns |= {name: value for name, value in values.items() if value.ndim == 1}
+        columns["output scale"] = np.append(np.zeros(self.genes - self.outputs), self.scale)
+        return pd.DataFrame(columns, index=pd.Index(self.labels, name="gene"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the equation and parameters as JSON, for ``load_circuit``."""
@@ -172,6 +194,20 @@ class Circuit:
 
         write_sbml(self, path)
 
+    def symbolic(self) -> Model:
+        """The model, if it is an equation that can be written to a file."""
+        if not isinstance(self.model, Model):
+            raise TypeError(
+                f"{self.model.name} is a Python function, which cannot be saved or exported. Write "
+                "the law as a Model, or keep the numbers alone with circuit.table().to_csv(path)."
+            )
+        return self.model
+
+    def _repr_markdown_(self) -> str:
+        from genecircuits.plotting.display import circuit_markdown
+
+        return circuit_markdown(self)
+
     def __repr__(self) -> str:
         verdict = f"; {self.held_out}" if self.held_out else ""
         return (
@@ -179,6 +215,8 @@ class Circuit:
         )
 
 
-def starting_values(model: Model, genes: int) -> dict[str, np.ndarray]:
+def starting_values(model: Dynamics, genes: int, outputs: int = 1) -> dict[str, np.ndarray]:
+    if not 1 <= outputs <= genes:
+        raise ValueError(f"A circuit of {genes} gene(s) cannot have {outputs} outputs.")
     values = {name: np.full(p.shape(genes), p.start) for name, p in model.parameters.items()}
-    return values | {"initial": np.full(genes, INITIAL_LEVEL), "scale": np.array(1.0)}
+    return values | {"initial": np.full(genes, INITIAL_LEVEL), "scale": np.ones(outputs).squeeze()}

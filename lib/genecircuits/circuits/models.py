@@ -12,7 +12,8 @@ symbols, ``y`` apart, belong to the link::
 
 import keyword
 import re
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -114,8 +115,41 @@ OPERATORS = {
 OPERATOR_NAMES = {operator: name for name, operator in OPERATORS.items()}
 
 
+class Dynamics(ABC):
+    """What training needs of a rate law: its parameters, and dy/dt."""
+
+    name: str
+    parameters: dict[str, Parameter]
+    link_parameters: list[Parameter]
+    gene_parameters: list[Parameter]
+
+    def _declare(self, parameters: Collection[Parameter]) -> None:
+        named = {p.name: p for p in sorted(parameters, key=str)}
+        if len(named) < len(parameters):
+            raise ValueError("Two different parameters of the rate law have the same name.")
+        if "weights" not in named or named["weights"].per != "link":
+            raise ValueError("A rate law needs a link parameter named 'weights', such as W.")
+        links, genes = ([p for p in named.values() if p.per == per] for per in ("link", "gene"))
+        vars(self).update(parameters=named, link_parameters=links, gene_parameters=genes)
+
+    @abstractmethod
+    def rhs(self, levels: Any, drive: Any, parameters: Mapping[str, Any]) -> Any: ...
+
+    def signs(self, parameters: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Each link's sign: does removing it lower or raise dy/dt, with every gene at level 0.5?"""
+        weights = parameters["weights"]
+        levels, signs = np.full(len(weights), 0.5), np.zeros(weights.shape, int)
+        for j in range(len(weights)):
+            alone = weights * (np.arange(len(weights)) == j)  # so that no other link saturates it
+            rates = [
+                self.rhs(levels, 0.0, {**parameters, "weights": w}) for w in (alone, 0 * alone)
+            ]
+            signs[:, j] = np.sign(rates[0] - rates[1])
+        return signs
+
+
 @dataclass(frozen=True)
-class Model:
+class Model(Dynamics):
     """A named rate law, ``dy/dt = equation``; the module's docstring shows how to write one."""
 
     name: str
@@ -132,10 +166,7 @@ class Model:
                     f"A rate law cannot contain {part}. It may use x, y, I, a Parameter, "
                     f"real numbers, and: {', '.join(OPERATORS)}."
                 )
-        if len(self.parameters) < len(self.equation.atoms(Parameter)):
-            raise ValueError("Two different parameters of the rate law have the same name.")
-        if "weights" not in self.parameters or self.parameters["weights"].per != "link":
-            raise ValueError("A rate law needs a link parameter named 'weights', such as W.")
+        self._declare(self.equation.atoms(Parameter))
         if outside := self.law.free_symbols & {x, *self.link_parameters}:
             raise ValueError(
                 f"{outside.pop()} belongs to a link: put it inside a LinkSum or LinkProduct."
@@ -147,18 +178,6 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.name, self.equation)  # without the functions derived from it
-
-    @cached_property
-    def parameters(self) -> dict[str, Parameter]:
-        return {p.name: p for p in sorted(self.equation.atoms(Parameter), key=str)}
-
-    @cached_property
-    def link_parameters(self) -> list[Parameter]:
-        return [p for p in self.parameters.values() if p.per == "link"]
-
-    @cached_property
-    def gene_parameters(self) -> list[Parameter]:
-        return [p for p in self.parameters.values() if p.per == "gene"]
 
     @cached_property
     def totals(self) -> dict[sympy.Expr, sympy.Symbol]:
@@ -192,18 +211,6 @@ class Model:
             for total, term in zip(self.totals, terms, strict=True)
         ]
         return law(levels, drive, *totals, *(parameters[p.name] for p in self.gene_parameters))
-
-    def signs(self, parameters: Mapping[str, np.ndarray]) -> np.ndarray:
-        """Each link's sign: does removing it lower or raise dy/dt, with every gene at level 0.5?"""
-        weights = parameters["weights"]
-        levels, signs = np.full(len(weights), 0.5), np.zeros(weights.shape, int)
-        for j in range(len(weights)):
-            alone = weights * (np.arange(len(weights)) == j)  # so that no other link saturates it
-            rates = [
-                self.rhs(levels, 0.0, {**parameters, "weights": w}) for w in (alone, 0 * alone)
-            ]
-            signs[:, j] = np.sign(rates[0] - rates[1])
-        return signs
 
     def _repr_latex_(self) -> str:
         names = {x: "y_j", y: "y_i", I: "I_i"}

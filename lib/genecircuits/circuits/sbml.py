@@ -1,7 +1,8 @@
 """Export to SBML Level 3: a species and a rate rule a gene, from the model's one equation.
 
 Species are ``gene_1`` onwards. Set the parameter ``input_1`` to drive the first, and read
-``output``. Parameters are named like ``rates_2``, and ``weights_3_1`` for gene 1's effect on 3.
+``output`` (or ``output_1`` onwards, if there are several).
+Parameters are named like ``rates_2``, and ``weights_3_1`` for gene 1's effect on 3.
 """
 
 import os
@@ -43,6 +44,10 @@ def _math(part: sympy.Expr, genes: int, i: int, j: int = 0) -> Element:
     return _node("apply", _node(_MATHML.get(name, name)), *operands)
 
 
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
 def _rule(tag: str, variable: str, formula: Element) -> Element:
     math = _node("math", formula, xmlns="http://www.w3.org/1998/Math/MathML")
     return _node(tag, math, variable=variable)
@@ -50,9 +55,11 @@ def _rule(tag: str, variable: str, formula: Element) -> Element:
 
 def write_sbml(circuit: Circuit, path: str | os.PathLike[str]) -> None:
     n, numbers = circuit.genes, range(1, circuit.genes + 1)
+    equation = circuit.symbolic().equation
     species = [
         _node(
-            "species", id=f"gene_{i}", compartment="cell", initialConcentration=str(level),
+            "species", id=f"gene_{i}", name=_printable(str(circuit.labels[i - 1])),
+            compartment="cell", initialConcentration=str(level),
             hasOnlySubstanceUnits="false", boundaryCondition="false", constant="false",
         )
         for i, level in zip(numbers, circuit.initial, strict=True)
@@ -61,22 +68,30 @@ def write_sbml(circuit: Circuit, path: str | os.PathLike[str]) -> None:
     for name in [*circuit.model.parameters, "scale"]:
         for index, value in np.ndenumerate(circuit.parameters[name]):
             values.append((name + "".join(f"_{place + 1}" for place in index), value))
-    names = [name for name, _ in values] + ["output", "cell", *(f"gene_{i}" for i in numbers)]
+    outputs = {  # from each output's suffix to its gene
+        f"_{o + 1}" * (circuit.outputs > 1): n - circuit.outputs + o + 1
+        for o in range(circuit.outputs)
+    }
+    names = [name for name, _ in values] + ["cell", *(f"gene_{i}" for i in numbers)]
+    names += [f"output{suffix}" for suffix in outputs]
     if len(set(names)) < len(names):
         raise ValueError("A parameter's name clashes with another name in SBML; rename it.")
     parameters = [_node("parameter", id=k, value=str(v), constant="true") for k, v in values]
-    rules = [_rule("rateRule", f"gene_{i}", _math(circuit.model.equation, n, i)) for i in numbers]
-    output = _node(
-        "apply", _node("times"), _node("ci", text="scale"), _node("ci", text=f"gene_{n}")
-    )
+    rules = [_rule("rateRule", f"gene_{i}", _math(equation, n, i)) for i in numbers]
+    for suffix, gene in outputs.items():
+        factors = (_node("ci", text=name) for name in (f"scale{suffix}", f"gene_{gene}"))
+        rules.append(
+            _rule("assignmentRule", f"output{suffix}", _node("apply", _node("times"), *factors))
+        )
+        parameters.append(_node("parameter", id=f"output{suffix}", constant="false"))
     cell = _node("compartment", id="cell", size="1", spatialDimensions="3", constant="true")
     model = _node(
         "model",
         _node("listOfCompartments", cell),
         _node("listOfSpecies", *species),
-        _node("listOfParameters", *parameters, _node("parameter", id="output", constant="false")),
-        _node("listOfRules", *rules, _rule("assignmentRule", "output", output)),
-        name="".join(filter(str.isprintable, circuit.model.name)),
+        _node("listOfParameters", *parameters),
+        _node("listOfRules", *rules),
+        name=_printable(circuit.model.name),
     )
     namespace = "http://www.sbml.org/sbml/level3/version2/core"
     document = _node("sbml", model, xmlns=namespace, level="3", version="2")

@@ -11,6 +11,8 @@ If none does, another round begins, with twice the iterations. If the chosen cir
 more than two links a gene, stages 2 and 3 are repeated once, from the sparsest that passed.
 """
 
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -19,13 +21,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from genecircuits.circuits.circuit import Circuit
+from genecircuits.circuits.constraints import Constraints
 from genecircuits.circuits.models import ADDITIVE, Model
 from genecircuits.circuits.space import Space
 from genecircuits.circuits.stimuli import Stimulus
 from genecircuits.circuits.task import Task
 from genecircuits.circuits.training import Settings, descent
 from genecircuits.numerics import checks
-from genecircuits.numerics.parallel import generator
+from genecircuits.numerics.parallel import generator, parallel_map, remote_workers
 from genecircuits.numerics.progress import progress_bar
 
 SEARCH = Settings(step=0.1, beta1=0.9, beta2=0.99, spread=2.0, noise=0.0, clip=0.1, cooling=0.4)
@@ -49,10 +52,11 @@ class DesignError(RuntimeError):
 
 def design(
     task: Task,
-    genes: int = 3,
+    genes: int | Sequence[str] = 3,
     seed: int = 0,
     *,
     model: Model = ADDITIVE,
+    constraints: Constraints | None = None,
     rounds: int = 3,
     progress: bool = True,
 ) -> Circuit:
@@ -63,14 +67,16 @@ def design(
     ``error`` (as a fraction of the task's limit), ``chosen``, and the ``circuit``.
     """
     checks.whole(1, rounds=rounds)
-    space, tables, chosen = Space(task, genes, model), [], None
+    if not isinstance(model, Model):
+        raise TypeError("design needs a compiled Model. Train a plain function with gc.train.")
+    space, tables, chosen = Space.fresh(task, genes, model, constraints), [], None
     for attempt in range(rounds):
         search = _Round(space, generator(seed, 2, attempt), attempt, progress)
         search.restart()
         tables.append(search.sparsify())
         if chosen := search.choose(tables[-1]):
             break
-    if chosen and chosen.links > 2 * genes:
+    if chosen and chosen.links > 2 * space.genes:
         tables.append(search.sparsify())
         chosen = search.choose(tables[-1].query("links < @chosen.links")) or chosen
     tradeoff = pd.concat(tables, ignore_index=True)
@@ -82,8 +88,8 @@ def design(
     result = replace(chosen, held_out=score, tradeoff=tradeoff)
     if not score.passed:
         raise DesignError(
-            f"No circuit of {genes} gene(s) passed {task.name}. The closest attempt {score}. It is "
-            "this error's .best; more genes or more rounds may help.",
+            f"No circuit of {space.genes} gene(s) passed {task.name}. The closest attempt "
+            f"{score}. It is this error's .best; more genes or more rounds may help.",
             result,
         )
     return result
@@ -101,16 +107,30 @@ class _Round:
     def _train(
         self, phase: str, l1: ArrayLike = 0, coarsen: int = _COARSEN, **changes: Any
     ) -> None:
-        iterations, history = self.effort * _ITERATIONS[phase], [self.history]
-        steps = descent(
-            self.space, self.points, self.rng, iterations=iterations, batch=_BATCH, l1=l1,
-            settings=replace(SEARCH, **changes), coarsen=coarsen,
-        )  # fmt: skip
-        label = f"designing {self.space.task.name}: {phase}"
-        for points, costs in progress_bar(label, iterations, self.show, steps):
-            self.points = points
-            history.append(costs)
-        self.history = np.vstack(history)
+        iterations, space, start = self.effort * _ITERATIONS[phase], self.space, self.rng
+        label, show = f"designing {space.task.name}: {phase}", self.show
+        population, penalties = self.points, np.broadcast_to(l1, len(self.points))
+
+        def run(members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
+            """Members draw the same batches from copies of one stream, however they are split."""
+            rng, points, history = deepcopy(start), population[members], []
+            steps = descent(
+                space, points, rng, iterations=iterations, batch=_BATCH, l1=penalties[members],
+                settings=replace(SEARCH, **changes), coarsen=coarsen,
+            )  # fmt: skip
+            for moved, costs in progress_bar(label, iterations, show, steps):
+                points = moved
+                history.append(costs)
+            return points, np.array(history), rng
+
+        everyone = np.arange(len(population))
+        if workers := remote_workers():
+            parts = parallel_map(run, np.array_split(everyone, min(workers, 8)), label=label)
+        else:
+            parts = [run(everyone)]
+        points, histories, streams = zip(*parts, strict=True)
+        self.points, self.rng = np.vstack(points), streams[0]
+        self.history = np.vstack([self.history, np.hstack(histories)])
 
     def _keep(self, members: np.ndarray) -> None:
         self.points, self.origins = self.points[members], self.origins[members]

@@ -1,6 +1,7 @@
 """The learnt parameters of a circuit as one flat vector: the space that optimisers search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import autograd.numpy as anp
@@ -8,7 +9,9 @@ import numpy as np
 
 from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit, starting_values
-from genecircuits.circuits.models import ADDITIVE, Model
+from genecircuits.circuits.constraints import Constraints
+from genecircuits.circuits.models import ADDITIVE, Dynamics
+from genecircuits.circuits.plain import PlainModel
 from genecircuits.circuits.stimuli import with_noise
 from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
@@ -21,18 +24,16 @@ class Space:
     """Maps points, ``(..., size)`` arrays, to circuits and to their costs on a task.
 
     Initial levels and a gene's positive parameters are searched as logarithms. Other constraints
-    are the box from ``lower`` to ``upper``. What is not learnt comes from ``fixed``.
+    are the box from ``lower`` to ``upper``. What is not learnt comes from ``template``.
     """
 
-    def __init__(
-        self, task: Task, genes: int, model: Model = ADDITIVE, fixed: Circuit | None = None
-    ) -> None:
-        if not isinstance(task, Task):
-            raise TypeError(f"Expected a Task, such as gc.tasks.switch(), not {task!r}.")
-        checks.whole(1, genes=genes)
-        checks.fits_in_memory(f"A circuit of {genes} genes", 64 * genes**2)
-        self.task, self.genes, self.model = task, genes, model
-        self.values = dict(fixed.parameters) if fixed else starting_values(model, genes)
+    def __init__(self, task: Task, template: Circuit) -> None:
+        self.task, self.template, self.values = task, template, dict(template.parameters)
+        model, self.genes = template.model, template.genes
+        if task.outputs != template.outputs:
+            raise ValueError(
+                f"The task has {task.outputs} output(s), the circuit {template.outputs}."
+            )
         for name in task.learn:
             checks.one_of("parameter to learn", name, self.values)
         links = [p.name for p in model.link_parameters]
@@ -58,18 +59,45 @@ class Space:
         self.lower, self.upper, self.size = np.array(lower), np.array(upper), len(lower)
         self.is_link = np.isin(np.arange(self.size), [self.index[name] for name in links])
         self.is_weight = np.isin(np.arange(self.size), self.index["weights"])
+        low, high = template.constraints.bounds(model, self.genes, template.names)
+        np.maximum.at(self.lower, self.index["weights"], low)
+        np.minimum.at(self.upper, self.index["weights"], high)
+
+    @classmethod
+    def fresh(
+        cls,
+        task: Task,
+        genes: int | Sequence[str],
+        model: Dynamics | Callable[..., Any] = ADDITIVE,
+        constraints: Constraints | None = None,
+    ) -> "Space":
+        """The space of a number of genes, or of genes with these names."""
+        if not isinstance(task, Task):
+            raise TypeError(f"Expected a Task, such as gc.tasks.switch(), not {task!r}.")
+        names = genes if isinstance(genes, list | tuple) else ()
+        count: Any = len(names) if names else genes
+        checks.whole(1, genes=count)
+        checks.fits_in_memory(f"A circuit of {count} genes", 64 * count**2)
+        law = model if isinstance(model, Dynamics) else PlainModel(model)
+        values = starting_values(law, count, task.outputs)
+        values["scale"] = values["scale"] * task.unit
+        return cls(
+            task, Circuit(values, law, names=names, constraints=constraints or Constraints())
+        )
 
     def point(self, circuit: Circuit) -> np.ndarray:
         point = np.empty(self.size)
         for name, places in self.index.items():
             value = circuit.parameters[name]
             point[places] = np.log(np.maximum(value, 1e-300)) if name in self.logarithmic else value
+        point[self.index.get("scale", [])] /= self.task.unit
         return point
 
     def random(self, rng: np.random.Generator, count: int, spread: float) -> np.ndarray:
         """Starting points: link parameters are normal, with standard deviation ``spread``."""
-        centre = self.point(Circuit(self.values, self.model))
+        centre = self.point(self.template)
         points = centre + spread * rng.standard_normal((count, self.size)) * self.is_link
+        points = np.where(self.upper == 0, -abs(points), points)
         return np.where(self.lower == 0, abs(points), points).clip(self.lower, self.upper)
 
     def parameters(self, points: Any) -> dict[str, Any]:
@@ -77,21 +105,39 @@ class Space:
         for name, places in self.index.items():
             value = points[..., places]
             values[name] = anp.exp(value) if name in self.logarithmic else value
+        if self.task.unit != 1 and "scale" in self.index:
+            values["scale"] = values["scale"] * self.task.unit
         return values
 
     def circuit(self, point: np.ndarray, history: Sequence[float] | np.ndarray = ()) -> Circuit:
-        return Circuit(self.parameters(point), self.model, history=np.array(history))
+        return replace(
+            self.template,
+            parameters=self.parameters(point),
+            history=np.array(history),
+            held_out=None,
+            tradeoff=None,
+        )
+
+    def solve(self, values: dict[str, Any], drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
+        model = self.template.model
+        if drive.shape[2] > self.genes:
+            raise ValueError(f"The task's {drive.shape[2]} inputs need as many genes.")
+        if isinstance(model, PlainModel):
+            return model.solve(values, drive, dt, reads)
+        return compiled.solve(self.template.symbolic(), values, drive, dt, reads)
 
     def outputs(self, points: Any, drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
-        """The outputs of ``(circuits, size)`` points, of shape ``(circuits, reads, batch)``."""
-        values = self.parameters(points)
-        levels = compiled.solve(self.model, values, drive, dt, reads)[..., -1]
-        return anp.swapaxes(levels * values["scale"][..., None], 0, 1)
+        """The outputs of ``(circuits, size)`` points, as ``(circuits, reads, batch[, outputs])``."""
+        values, count = self.parameters(points), self.task.outputs
+        levels = self.solve(values, drive, dt, reads)
+        if count == 1:
+            return anp.swapaxes(levels[..., -1] * values["scale"][..., None], 0, 1)
+        return anp.swapaxes(levels[..., -count:] * values["scale"][..., None, :], 0, 1)
 
     def costs(self, points: Any, drive: np.ndarray, targets: np.ndarray, coarsen: int = 1) -> Any:
         """Each point's cost on one batch, with Euler steps ``coarsen`` times the task's."""
         outputs = self.outputs(points, drive, self.task.dt * coarsen, self.task.reads(coarsen))
-        costs = self.task.cost(outputs, targets)
+        costs = self.task.cost_of(outputs, targets)
         if np.shape(costs) != np.shape(points)[:1]:
             raise ValueError("A cost must reduce its last two axes only: use axis=(-2, -1).")
         return costs

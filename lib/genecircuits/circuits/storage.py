@@ -2,12 +2,14 @@
 
 import json
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import sympy
 
 from genecircuits.circuits.circuit import Circuit
+from genecircuits.circuits.constraints import Constraints
 from genecircuits.circuits.models import OPERATOR_NAMES, OPERATORS, I, Model, Parameter, x, y
 from genecircuits.circuits.task import Score
 from genecircuits.numerics.files import write_atomically
@@ -49,7 +51,9 @@ def save_circuit(circuit: Circuit, path: str | os.PathLike[str]) -> None:
     record = {
         "format": FORMAT,
         "version": VERSION,
-        "model": {"name": circuit.model.name, "equation": _tree(circuit.model.equation)},
+        "model": {"name": circuit.model.name, "equation": _tree(circuit.symbolic().equation)},
+        "names": circuit.names,
+        "constraints": asdict(circuit.constraints),
         "parameters": {name: value.tolist() for name, value in circuit.parameters.items()},
         "held_out": score and {"errors": _finite(score.errors), "limits": dict(score.limits)},
     }
@@ -63,7 +67,7 @@ def _finite(errors: Any) -> dict[str, float | str]:
 
 
 def load_circuit(path: str | os.PathLike[str]) -> Circuit:
-    """Read what ``Circuit.save`` wrote: the equation, the parameters and the held-out score."""
+    """Read what ``Circuit.save`` wrote: all of a circuit but its history and trade-off."""
     content = Path(path).read_bytes()
     try:
         record = json.loads(content)
@@ -77,7 +81,13 @@ def load_circuit(path: str | os.PathLike[str]) -> Circuit:
         }
         if score := record["held_out"]:
             score = Score({name: float(e) for name, e in score["errors"].items()}, score["limits"])
-        return Circuit(record["parameters"] | parameters, model, held_out=score)
+        return Circuit(
+            record["parameters"] | parameters,
+            model,
+            names=record["names"],
+            constraints=Constraints(**record["constraints"]),
+            held_out=score,
+        )
     except KeyError as error:
         raise ValueError(f"Cannot load a circuit from {path}: {error} is missing.") from error
     except (ValueError, TypeError, AttributeError, RecursionError) as error:

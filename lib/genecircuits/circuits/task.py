@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+import autograd.numpy as anp
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -55,6 +56,10 @@ class Task:
     cost : a function as in ``costs``.
     learn : what is learnt besides the link parameters; the rest keep their starting values.
     dt : Euler's step in training. Each of ``times`` is a whole number of steps.
+    outputs : how many of the last genes are read. If several, targets have a last axis for them.
+    unit : the targets' typical size, at which the output's scale starts.
+
+    ``task_from_function`` and ``task_from_table`` are shorter ways to make one.
 
     >>> def halve(rng, size):
     ...     level = rng.uniform(0, 2, size)
@@ -72,9 +77,12 @@ class Task:
     cost: Callable[[Any, np.ndarray], Any] = mean_squared_error
     learn: Sequence[str] = ("scale",)
     dt: float = 0.01
+    outputs: int = 1
+    unit: float = 1.0
 
     def __post_init__(self) -> None:
-        checks.positive(dt=self.dt)
+        checks.positive(dt=self.dt, unit=self.unit)
+        checks.whole(1, outputs=self.outputs)
         for limit in self.limits.values():
             checks.positive(limit=limit)
         times = checked_times(self.times)
@@ -89,13 +97,11 @@ class Task:
         return np.rint(np.divide(self.times, self.dt * coarsen)).astype(np.int64)
 
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Stimulus, np.ndarray]:
-        """A checked sample, with targets of shape ``(times, batch)``."""
+        """A checked sample, with targets of shape ``(times, batch)`` or ``(times, batch, outputs)``."""
         inputs, wanted = self.sample(rng, size)
         stimulus = inputs if isinstance(inputs, Stimulus) else constant(inputs)
-        targets, shape = (
-            np.atleast_2d(np.asarray(wanted, float)),
-            (np.size(self.times), len(stimulus)),
-        )
+        shape = (np.size(self.times), len(stimulus), *[self.outputs] * (self.outputs > 1))
+        targets = np.array(wanted, dtype=float, ndmin=len(shape))
         if targets.shape != shape:
             raise ValueError(
                 f"Task {self.name!r} gave targets of shape {np.shape(wanted)}, but has {shape[0]} "
@@ -105,12 +111,19 @@ class Task:
             raise ValueError(f"Task {self.name!r} gave NaN or infinite targets.")
         return stimulus, targets
 
+    def cost_of(self, outputs: Any, targets: np.ndarray) -> Any:
+        """The cost, which sees several outputs as so many more members of the batch."""
+        if self.outputs > 1:
+            outputs = anp.reshape(outputs, (*np.shape(outputs)[:-2], -1))
+            targets = targets.reshape(len(targets), -1)
+        return self.cost(outputs, targets)
+
     def judge(self, respond: Respond, rng: np.random.Generator, size: int) -> Score:
         """Apply the pass rule to a circuit's responses to ``size`` fresh inputs."""
         if self.measure is None:
             stimulus, targets = self.draw(rng, size)
             errors: Mapping[str, float] = {
-                "cost": self.cost(respond(stimulus, self.times), targets)
+                "cost": self.cost_of(respond(stimulus, self.times), targets)
             }
         else:
             errors = self.measure(respond, rng, size)

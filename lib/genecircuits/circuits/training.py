@@ -1,15 +1,16 @@
 """Gradient descent on mini-batches, and the paper's procedure: train, regularise, prune, retrain."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import autograd
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit
-from genecircuits.circuits.models import ADDITIVE, Model
+from genecircuits.circuits.constraints import Constraints
+from genecircuits.circuits.models import ADDITIVE, Dynamics
 from genecircuits.circuits.space import Space
 from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
@@ -85,12 +86,13 @@ def descent(
 
 def train(
     task: Task,
-    genes: int | None = None,
+    genes: int | Sequence[str] | None = None,
     iterations: int = 2000,
     batch: int = 64,
     seed: int = 0,
     *,
-    model: Model | None = None,
+    model: Dynamics | Callable[..., Any] | None = None,
+    constraints: Constraints | None = None,
     settings: Settings = PAPER,
     l1: float = 0.0,
     start: Circuit | None = None,
@@ -102,7 +104,8 @@ def train(
     It starts from small random weights (for three ``genes`` and the additive ``model``, unless
     told otherwise), or from the circuit ``start``, whose absent links stay absent. ``watch`` is
     called with the circuit after every iteration. One run can end in a local minimum:
-    ``circuit.score(task)`` tells, and ``design`` restarts for you.
+    ``circuit.score(task)`` tells, and ``design`` restarts for you. ``genes`` may be a list of
+    names, and ``model`` a function as ``PlainModel`` describes.
 
     Raises ``FloatingPointError`` if Euler's method diverges or becomes unstable.
 
@@ -113,10 +116,10 @@ def train(
     checks.whole(1, iterations=iterations, batch=batch)
     checks.positive(or_zero=True, l1=l1)
     if start is None:
-        space = Space(task, 3 if genes is None else genes, model or ADDITIVE)
+        space = Space.fresh(task, 3 if genes is None else genes, model or ADDITIVE, constraints)
         points = space.random(generator(seed, 0), 1, settings.spread)
     elif genes in (None, start.genes) and model in (None, start.model):
-        space = Space(task, start.genes, start.model, fixed=start)
+        space = Space(task, replace(start, constraints=constraints or start.constraints))
         points = space.point(start)[None]
     else:
         raise ValueError(f"genes and model must match those of start, {start}, or be left out.")
@@ -142,7 +145,7 @@ def _zigzags(space: Space, point: np.ndarray, rng: np.random.Generator) -> bool:
     """An unstable step overshoots, so a gene keeps turning back on itself after a single step."""
     drive, _ = space.batch(rng, 16)
     every_step = np.arange(space.task.reads()[-1] + 1)
-    levels = compiled.solve(space.model, space.parameters(point), drive, space.task.dt, every_step)
+    levels = space.solve(space.parameters(point[None]), drive, space.task.dt, every_step)
     if not np.isfinite(levels).all():
         return True
     change = np.diff(levels, axis=0)

@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,16 @@ import cloudpickle
 
 from genecircuits.compendium.fingerprint import fingerprint
 from genecircuits.numerics.files import write_atomically
-from genecircuits.numerics.parallel import parallel_map
-
-
-def _compute(function: Callable[[Any], Any], work: tuple[Any, Path]) -> Any:
-    result = function(work[0])
-    write_atomically(work[1], cloudpickle.dumps(result))
-    return result
+from genecircuits.numerics.parallel import results
 
 
 def resumable_map(
-    function: Callable[[Any], Any], cases: Iterable[Any], folder: Path, **options: Any
+    function: Callable[[Any], Any],
+    cases: Iterable[Any],
+    folder: Path,
+    *,
+    jobs: int | None = None,
+    threads: bool = False,
 ) -> list[Any]:
     """As ``parallel_map``, but a case whose result is in ``folder`` is not computed again.
 
@@ -30,12 +28,14 @@ def resumable_map(
     folder = folder / fingerprint(function)
     folder.mkdir(parents=True, exist_ok=True)
     work = [(case, folder / f"{fingerprint(case)}.pickle") for case in cases]
-    results, pending = {}, {}
+    done, pending = {}, {}
     for case, path in work:
         try:
-            results[path] = pickle.loads(path.read_bytes())
+            done[path] = pickle.loads(path.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):  # not there, or cut short by a crash
-            pending[path] = case, path
-    computed = parallel_map(partial(_compute, function), pending.values(), **options)
-    results.update(zip(pending, computed, strict=True))
-    return [results[path] for _, path in work]
+            pending[path] = case
+    paths = list(pending)
+    for index, result in results(function, list(pending.values()), jobs, threads):
+        write_atomically(paths[index], cloudpickle.dumps(result))
+        done[paths[index]] = result
+    return [done[path] for _, path in work]

@@ -177,7 +177,7 @@ class Report:
             ours, criteria = f"{self._untested}: {ours}", ()
         self._claims[claim] = [self.name, claim, paper, ours, verdict(criteria)]
 
-    def finish(self) -> HTML:
+    def finish(self) -> HTML | None:
         """Keep the claims and the provenance, and show the claims."""
         for label, reason in self._skipped.items():
             self.claim(f"These claims, for {label}", "as above", reason)
@@ -193,5 +193,7 @@ class Report:
                 "networks_left_out": self._skipped,
             }
             path.write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
+        if claims.empty:
+            return None
         html = claims.drop(columns="notebook").to_html(index=False, justify="left", border=0)
         return HTML(html.replace("<td>", '<td style="text-align: left">'))

@@ -1,5 +1,6 @@
 """Run notebooks in a batch, and gather their figures, tables and claims in one folder."""
 
+import os
 import shutil
 import time
 from collections import Counter
@@ -16,6 +17,7 @@ from genecircuits.compendium.execution import execute
 from genecircuits.compendium.report import CHECKPOINTS, CLAIM_COLUMNS, STAGING
 from genecircuits.networks.downloads import ChecksumError
 from genecircuits.networks.published import NETWORKS, unreachable
+from genecircuits.numerics.cluster import SCHEDULER, cluster
 from genecircuits.numerics.files import write_atomically
 
 Runs = Mapping[Notebook, dict[str, Any]]
@@ -103,7 +105,9 @@ def _publish(notebook: Notebook, staging: Path, out: Path) -> Counter[str]:
     return Counter(claims.verdict)
 
 
-def _run(notebook: Notebook, values: dict[str, Any], out: Path, jobs: int) -> Outcome:
+def _run(
+    notebook: Notebook, values: dict[str, Any], out: Path, settings: dict[str, str]
+) -> Outcome:
     """Run in a folder of its own, so that a failure leaves the last good results as they were."""
     began = time.monotonic()
     work = (out / ".work").resolve()
@@ -113,7 +117,7 @@ def _run(notebook: Notebook, values: dict[str, Any], out: Path, jobs: int) -> Ou
         staging.mkdir()
         executed = staging / f"{Path(notebook.name).name}.ipynb"
         folders = {STAGING: str(staging), CHECKPOINTS: str(work / "checkpoints")}
-        environment = folders | {"GENECIRCUITS_JOBS": str(jobs)}
+        environment = folders | settings
         try:
             content = notebook.read()
             content.metadata.pop("jupytext", None)  # a result is not paired with a source
@@ -133,16 +137,24 @@ def _run(notebook: Notebook, values: dict[str, Any], out: Path, jobs: int) -> Ou
 
 
 def run_batch(
-    runs: Runs, profile: str, out: Path, jobs: int, tell: Callable[[str], object] = print
+    runs: Runs,
+    profile: str,
+    out: Path,
+    jobs: int,
+    tell: Callable[[str], object] = print,
+    scheduler: str | None = None,
 ) -> list[Outcome]:
     """Run each notebook of a ``catalogue.plan`` into ``out``. One failure does not stop the rest."""
     _read_claims(out / "claims.csv")
+    scheduler = scheduler or os.environ.get(SCHEDULER, "")
+    with cluster(scheduler):  # a wrong address fails now
+        settings = {"GENECIRCUITS_JOBS": str(jobs), SCHEDULER: scheduler}
     settled = {outcome.name: outcome for outcome in _settle_sources(runs, profile, tell)}
     (out / ".work").mkdir(parents=True, exist_ok=True)
     outcomes = []
     for position, (notebook, values) in enumerate(runs.items(), 1):
         tell(f"[{position}/{len(runs)}] {notebook.name}")
-        outcomes.append(settled.get(notebook.name) or _run(notebook, values, out, jobs))
+        outcomes.append(settled.get(notebook.name) or _run(notebook, values, out, settings))
         if notebook.name in settled and not outcomes[-1].error:
             row = [notebook.name, "Every claim", "", "its data could not be fetched", "not tested"]
             _merge_claims(

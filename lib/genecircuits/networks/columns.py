@@ -1,7 +1,7 @@
 """Which rows of a table are edges, and which columns hold the regulator, target and sign."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from genecircuits.networks.edges import SIGN_WORDS
@@ -12,11 +12,11 @@ Column = str | int | None  # a heading, a number counted from 1, or None to find
 _HEADINGS = {  # from the surest to the least sure
     "regulator": [
         r"regulators?|tfs?|(transcription|sigma) ?factors?|sources?|from|src|parent|upstream",
-        r"(gene|node|protein) ?[1a]",
+        r"(gene|node|protein|interactor) ?[1a]|v1|controller|factor",
     ],
     "target": [
         r"targets?|regulated|regulatee|tg|to|dst|destination|child|downstream",
-        r"(gene|node|protein) ?[2b]",
+        r"(gene|node|protein|interactor) ?[2b]|v2|controlled",
         r"genes?",
     ],
     "sign": [r"signs?|mode|mor|effect|polarity", r"type|interaction|regulation|function|direction"],
@@ -64,6 +64,18 @@ def _matching(
     return None, False
 
 
+def sign_heading(columns: Mapping[str, Collection[str]]) -> str | None:
+    """Of some named sets of values, the one that holds signs."""
+    names = list(columns)
+    found, sure = _matching(names, "sign", [])
+    if found is not None and sure:
+        return names[found]
+    return next(
+        (n for n in names if any(columns[n]) and all(v.lower() in SIGN_WORDS for v in columns[n])),
+        None,
+    )
+
+
 def _chosen(column: Column, headings: list[str], width: int) -> int | None:
     if isinstance(column, str):
         folded = [heading.lower() for heading in headings]
@@ -105,6 +117,13 @@ def _header_row(rows: Sequence[Row], named: list[str], start: int) -> int | None
     return None
 
 
+def _stands_apart(body: Sequence[list[str]]) -> bool:
+    """Does the first row alone have spaces in its cells, or its length, and no gene of the others?"""
+    forms = [(len(cells), any(" " in cell for cell in cells)) for cells in body]
+    unlike = len(body) > 2 and len(set(forms[1:])) == 1 and forms[0] != forms[1]
+    return unlike and all(set(body[0][:2]).isdisjoint(cells) for cells in body[1:])
+
+
 def find_layout(
     rows: Sequence[Row], regulator: Column, target: Column, sign: Column | bool, header: bool | None
 ) -> Layout:
@@ -122,6 +141,11 @@ def find_layout(
     body = [cells for _, cells in rows[first:]]
     if not body:
         raise ValueError("it holds headings but no edges.")
+    if at is None and header is None and _stands_apart(body):
+        raise ValueError(
+            f"line {rows[first][0]} may be an edge or a title: {body[0][:5]}. Pass header=False "
+            "(--no-header) if it is an edge, and header=True (--header) if it is not."
+        )
     width = max(map(len, body))
     columns = [[cells[c] for cells in body if cells[c:] and cells[c]] for c in range(width)]
     signlike = [
@@ -156,7 +180,8 @@ def find_layout(
                 "regulator= and target= (--regulator, --target), by heading or by number."
             )
     for column in (source, sink):
-        if column < width and columns[column] and set(columns[column]) <= {"+", "-", "+-", "?"}:
+        values = columns[column] if column < width else []
+        if 2 * sum(value in ("+", "-", "+-", "?") for value in values) > len(values):
             raise ValueError(f"column {column + 1} holds signs, where genes should be.")
     if source == sink:
         raise ValueError("the regulator and the target must be different columns.")

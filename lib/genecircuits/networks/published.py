@@ -12,6 +12,8 @@ import pandas as pd
 
 from genecircuits.networks.downloads import SOURCES, DataUnavailable, fetch
 from genecircuits.networks.edges import SIGN_WORDS, Edge, graph_from
+from genecircuits.networks.formats import ecocyc_cells
+from genecircuits.networks.rows import lines_of
 from genecircuits.numerics import checks
 
 
@@ -50,14 +52,9 @@ def _ecocyc(network: Path, genes: Path, proteins: Path) -> Iterator[Edge]:
     }
     kept |= {names[0]: not transcriptional.isdisjoint(names) for names in aliases}
 
-    regulator = ""
-    for line in network.read_text(encoding="utf-8").splitlines():
-        if not line.startswith((" ", "#")):
-            regulator = line.strip().rstrip("*")
-        elif line.startswith(" ") and kept.get(regulator):
-            for word in line.split():
-                target = word.lstrip("+/-")
-                yield regulator, target.rstrip("*"), SIGN_WORDS[word.removesuffix(target)]
+    for _, regulator, target, sign in ecocyc_cells(lines_of(network)):
+        if kept.get(regulator):
+            yield regulator, target, SIGN_WORDS[sign]
 
 
 def _flynet(path: Path) -> Iterator[Edge]:

@@ -1,23 +1,32 @@
-"""A delimited text file as rows of cells, with its delimiter worked out."""
+"""A delimited text file or a spreadsheet as rows of cells."""
 
+import contextlib
 import csv
 import gzip
 import re
 import unicodedata
+import warnings
+import zipfile
 from collections.abc import Iterator
+from datetime import date
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spaces"}
+DATE = "<date>"  # stands for a spreadsheet's date, which was often a gene such as SEPT2
+
+
+def _opener(path: Path) -> Any:
+    return gzip.open if path.suffix.lower() == ".gz" else open
 
 
 def lines_of(path: Path) -> Iterator[tuple[int, str]]:
     """Numbered lines of UTF-8 text, gzipped or not, without comments and blank lines."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with _opener(path)(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
                     raise UnicodeError(f"line {number} holds a null byte")
@@ -43,7 +52,7 @@ def _delimiter(sample: list[str]) -> str:
     return best if 2 * merit(best)[0] >= max(spaced, 1) else " "
 
 
-def delimited_rows(path: Path) -> tuple[Iterator[Row], str]:
+def _delimited_rows(path: Path) -> tuple[Iterator[Row], str]:
     """The rows that hold anything, with cells trimmed, and the delimiter's name."""
     lines = lines_of(path)
     sample = list(islice(lines, 200))
@@ -59,3 +68,45 @@ def delimited_rows(path: Path) -> tuple[Iterator[Row], str]:
 
     rows = ((number, cells(number, line)) for number, line in chain(sample, lines))
     return (row for row in rows if any(row[1])), DELIMITERS[mark]
+
+
+def _sheet_rows(path: Path, sheet: str | None) -> list[Row]:
+    import openpyxl
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            pages = {page.title: list(page.values) for page in book if sheet in (None, page.title)}
+    except (zipfile.BadZipFile, KeyError):
+        raise ValueError("it is not an xlsx workbook.") from None
+    tables = []
+    for values in pages.values():
+        texts = (
+            [DATE if isinstance(v, date) else "" if v is None else str(v).strip() for v in row]
+            for row in values
+        )
+        rows = [
+            (n, cells) for n, cells in enumerate(texts, 1) if any(cells) and cells[0][:1] != "#"
+        ]
+        if any(sum(map(bool, cells)) > 1 for _, cells in rows):  # a page of notes has one column
+            tables.append(rows)
+    if len(tables) != 1:
+        raise ValueError(
+            f"{len(tables)} sheets hold a table; choose a sheet of {book.sheetnames} "
+            "by sheet= (--sheet)."
+        )
+    return tables[0]
+
+
+def table_rows(path: Path, sheet: str | None = None) -> tuple[Iterator[Row], str]:
+    """The rows that hold anything, and the name of the delimiter, or "xlsx"."""
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return iter(_sheet_rows(path, sheet)), "xlsx"
+    return _delimited_rows(path)
+
+
+def line_count(path: Path) -> int:
+    """Roughly, and quickly."""
+    with contextlib.suppress(gzip.BadGzipFile, EOFError), _opener(path)(path, "rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(2**24), b""))
+    return 0  # reading it will say what is wrong

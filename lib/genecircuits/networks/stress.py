@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from genecircuits.networks.columns import number
 from genecircuits.networks.downloads import SOURCES, fetch
-from genecircuits.networks.rows import delimited_rows
+from genecircuits.networks.tables import named_cells
 
 TERMS = {
     "antibiotics": "GO:0046677",
@@ -55,13 +55,8 @@ def read_scores(path: str | os.PathLike[str], genes: Collection[Hashable]) -> pd
     """A user's own scores for some of ``genes``: a delimited file headed stress, gene and score."""
     found: dict[tuple[str, str], int] = {}
     try:
-        rows, _ = delimited_rows(Path(path))
-        headings = ([cell.lower() for cell in cells] for _, cells in rows)
-        header = next((cells for cells in headings if set(COLUMNS) <= set(cells)), None)
-        if header is None:
-            raise ValueError(f"no row has the headings {', '.join(COLUMNS)}.")
-        for line, cells in rows:
-            stress, gene, text = ((cells + [""] * len(header))[header.index(c)] for c in COLUMNS)
+        for line, cells in named_cells(Path(path), COLUMNS)[0]:
+            stress, gene, text = cells
             if not stress or (score := number(text)) not in range(5):
                 raise ValueError(f"line {line} needs a stress, and a score from 0 to 4: {cells}.")
             if gene not in genes:

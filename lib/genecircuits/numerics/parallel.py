@@ -1,9 +1,9 @@
 """Independent pieces of work spread over cores, with the same numbers for any count of them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import joblib
 import numpy as np
@@ -11,6 +11,7 @@ import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which must be limite
 from threadpoolctl import ThreadpoolController
 
 from genecircuits.numerics import checks
+from genecircuits.numerics.cluster import current_client, remote_results
 from genecircuits.numerics.progress import progress_bar, worker
 
 Item = TypeVar("Item")
@@ -42,20 +43,29 @@ def workers(jobs: int | None) -> int:
     return jobs
 
 
+def remote_workers() -> int:
+    """How many workers the cluster in use has, or 0 if work stays on this machine."""
+    client = None if worker.busy else current_client()
+    return max(len(client.nthreads()), 1) if client else 0
+
+
 def results(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    jobs: int,
-    prefer: Literal["processes", "threads"],
-) -> Iterator[Result]:
-    """``function`` of each item, in order, as they finish.
+    function: Callable[[Item], Result], items: Sequence[Item], jobs: int | None, threads: bool
+) -> Iterator[tuple[int, Result]]:
+    """Each item's index and result, in the order in which they finish.
 
     Threads start at once and suit work that is mostly compiled. Training needs processes, since
-    autograd traces in Python.
+    autograd traces in Python. A cluster, if one is in use, replaces both.
     """
+    jobs, work = min(workers(jobs), max(len(items), 1)), partial(_serially, function)
+    if items and remote_workers():
+        yield from remote_results(current_client(), work, items)
+        return
     with one_blas_thread():
-        pool = joblib.Parallel(jobs, prefer=prefer, return_as="generator")
-        yield from pool(joblib.delayed(_serially)(function, item) for item in items)
+        prefer = "threads" if threads else "processes"
+        pool = joblib.Parallel(jobs, prefer=prefer, return_as="generator_unordered")
+        numbered = joblib.delayed(lambda index, item: (index, work(item)))
+        yield from pool(numbered(*pair) for pair in enumerate(items))
 
 
 def _serially(function: Callable[[Item], Result], item: Item) -> Result:
@@ -77,6 +87,5 @@ def parallel_map(
 ) -> list[Result]:
     """``[function(item) for item in items]``, on worker processes or threads, with a progress bar."""
     items = list(items)
-    jobs = min(workers(jobs), max(len(items), 1))
-    finished = results(function, items, jobs, "threads" if threads else "processes")
-    return list(progress_bar(label, len(items), iterable=finished))
+    done = dict(progress_bar(label, len(items), iterable=results(function, items, jobs, threads)))
+    return [done[index] for index in range(len(items))]

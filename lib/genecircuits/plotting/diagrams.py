@@ -58,7 +58,9 @@ def draw_circuit(circuit: "Circuit", ax: Axes | None = None) -> Axes:
     for i, j in np.argwhere(circuit.weights):
         size, width = 0.18 + 0.05 * strengths[i, j], 0.8 + 1.2 * strengths[i, j]
         _draw_link(ax, _curve(places[j], places[i], radius), signs[i, j], size, width, _INK)
-    for gene, (place, colour) in enumerate(zip(places, gene_colours(n), strict=True), 1):
+    for gene, (place, colour) in enumerate(
+        zip(places, gene_colours(n, circuit.outputs), strict=True), 1
+    ):
         ax.add_patch(Circle((place.real, place.imag), radius, color=colour, zorder=3))
         ax.text(
             place.real,
@@ -69,7 +71,13 @@ def draw_circuit(circuit: "Circuit", ax: Axes | None = None) -> Axes:
             ha="center",
             va="center_baseline",
         )
-    reach, margin = places * (1 + 1.45 * radius), radius + 0.08
+    for place, name in zip(places, circuit.names, strict=False):
+        above, clear = place.imag > 0.01, radius * (1.2 + 1.4 * abs(place.imag))  # of a self-loop
+        height = place.imag + (clear if above else -clear)
+        ax.text(
+            place.real, height, name, ha="center", va="bottom" if above else "top", parse_math=False
+        )
+    reach, margin = places * (1 + 1.45 * radius), radius + (0.3 if circuit.names else 0.08)
     ax.update_datalim([(z.real + way, z.imag + way) for z in reach for way in (-margin, margin)])
     ax.margins(0)
     ax.set_aspect("equal", adjustable="datalim")

@@ -65,10 +65,10 @@ def grid(figure: FigureBase, count: int, **shared: bool) -> list[Axes]:
     return list(axes[:count])
 
 
-def gene_colours(genes: int) -> list[str]:
+def gene_colours(genes: int, outputs: int = 1) -> list[str]:
     """As in the paper, the input gene is blue and the output gene red."""
     between = [COLOURS[name] for name in ("green", "orange", "purple", "sky", "grey")]
-    return [*[COLOURS["blue"], *(between * genes)][: genes - 1], COLOURS["red"]]
+    return [*[COLOURS["blue"], *(between * genes)][: genes - outputs], *[COLOURS["red"]] * outputs]
 
 
 def network_colour(network: nx.DiGraph) -> str:

@@ -1,6 +1,6 @@
 """The NARMA-10 benchmark: can a linear readout of the present state model the last ten steps?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import networkx as nx
@@ -9,11 +9,10 @@ import pandas as pd
 from numba import njit
 
 from genecircuits.numerics import checks, parallel
-from genecircuits.reservoirs.dynamics import Reservoirs
 from genecircuits.reservoirs.readout import Ridge, nrmse
+from genecircuits.reservoirs.series import fit_and_predict, fitting_memory
 from genecircuits.reservoirs.trials import Experiment, Protocol, run_trials
 
-_BLOCK = 512  # steps whose states are held at once
 _LONGEST = 200_000  # beyond this, hardly any series stays finite
 
 
@@ -53,33 +52,12 @@ def narma_series(rng: np.random.Generator, steps: int) -> tuple[np.ndarray, np.n
 
 def _run(experiment: Experiment, trials: Sequence[int]) -> dict[str, np.ndarray]:
     """Some trials side by side."""
-    protocol, train, steps = experiment.protocol, experiment.protocol.train, experiment.steps
-    series = [narma_series(experiment.series_rng(trial), steps) for trial in trials]
+    train = experiment.protocol.train
+    series = [narma_series(experiment.series_rng(trial), experiment.steps) for trial in trials]
     signals, targets, redrawn = map(np.array, zip(*series, strict=True))
-    reservoirs = Reservoirs(experiment.wiring, *experiment.draw(trials))
-
-    def blocks(start: int, end: int) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        for first in range(start, end, _BLOCK):
-            block = slice(first, min(first + _BLOCK, end))
-            yield reservoirs.run(signals[:, block]), targets[:, block]
-
-    for _ in blocks(0, protocol.washout):
-        pass
-    ridges = [Ridge() for _ in trials]
-    for states, wanted in blocks(protocol.washout, train):
-        for trial, ridge in enumerate(ridges):
-            ridge.add(states[trial], wanted[trial])
-    readouts = [ridge.solve(protocol.ridge) for ridge in ridges]
-    predictions = [
-        [own @ w + intercept for own, (w, intercept) in zip(states, readouts, strict=True)]
-        for states, _ in blocks(train, steps)
-    ]
-    return {
-        "input": signals[:, train:],
-        "target": targets[:, train:],
-        "prediction": np.hstack(predictions),
-        "redrawn": redrawn,
-    }
+    predictions = fit_and_predict(experiment, trials, signals, targets)
+    tested = {"input": signals[:, train:], "target": targets[:, train:], "prediction": predictions}
+    return tested | {"redrawn": redrawn}
 
 
 def narma_trials(
@@ -107,9 +85,7 @@ def narma_trials(
         run = _run(experiment, group)
         return {"nrmse": nrmse(run["prediction"], run["target"]), "redrawn": run["redrawn"]}
 
-    gram = len(network) ** 2
-    each = gram + 2 * _BLOCK * len(network) + 4 * experiment.steps
-    return run_trials(scores, trials, (each, 4 * gram), "NARMA trials", jobs, progress)
+    return run_trials(scores, trials, fitting_memory(experiment), "NARMA trials", jobs, progress)
 
 
 def narma_trace(network: nx.DiGraph, trial: int = 0, seed: int = 0, **options: Any) -> pd.DataFrame:

@@ -91,18 +91,18 @@ def run_trials(
         trials = range(trials)
     if not trials or min(trials[0], trials[-1]) < 0:
         raise ValueError(f"trials must be a count, or a range of trial numbers, not {trials}.")
-    jobs = min(parallel.workers(jobs), len(trials))
+    remote = parallel.remote_workers()
+    jobs = min(remote or parallel.workers(jobs), len(trials))
     count = jobs * -(-len(trials) // (jobs * int(np.clip(_GROUP_DOUBLES // doubles[0], 1, WIDTH))))
     groups = [group.tolist() for group in np.array_split(trials, min(count, len(trials)))]
-    checks.fits_in_memory(
-        f"{label} on {jobs} core(s)", jobs * (len(groups[0]) * doubles[0] + doubles[1])
-    )
-    parts = []
+    if not remote:
+        needed = jobs * (len(groups[0]) * doubles[0] + doubles[1])
+        checks.fits_in_memory(f"{label} on {jobs} core(s)", needed)
+    done = {}
     with progress_bar(label, len(trials), progress) as bar:
-        for group, columns in zip(
-            groups, parallel.results(run, groups, jobs, "threads"), strict=True
-        ):
-            parts.append(columns)
-            bar.update(len(group))
+        for index, columns in parallel.results(run, groups, jobs, threads=True):
+            done[index] = columns
+            bar.update(len(groups[index]))
+    parts = [done[index] for index in range(len(groups))]
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return pd.DataFrame({"trial": trials, **joined})

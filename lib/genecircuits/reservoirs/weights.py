@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from genecircuits.networks.edges import SIGN_WORDS
 from genecircuits.numerics import checks
 from genecircuits.reservoirs.spectrum import largest_modulus
 from genecircuits.reservoirs.structure import require_directed
@@ -19,7 +20,8 @@ class Wiring:
 
     Gene i's regulators are ``regulators[starts[i]:starts[i + 1]]``, and every array with one value
     an edge is in that order. ``genes`` are sorted by name, so that the order in which a file
-    lists its edges has no effect. An edge's "sign" attribute is +1, -1, or 0 or absent if unknown.
+    lists its edges has no effect. An edge's "sign" attribute is +1, -1, or 0 or absent if unknown;
+    words such as "activation" will do.
     """
 
     def __init__(self, network: nx.DiGraph) -> None:
@@ -35,6 +37,8 @@ class Wiring:
         place = {gene: i for i, gene in enumerate(self.genes)}
         edges = []
         for regulator, target, sign in network.edges(data="sign", default=0):
+            if isinstance(sign, str) or sign is None:
+                sign = SIGN_WORDS.get((sign or "").lower(), sign) or 0
             if sign not in (1, -1, 0):
                 raise ValueError(f"{regulator} → {target} has sign {sign!r}; use 1, -1 or 0.")
             edges.append((place[target], place[regulator], sign))

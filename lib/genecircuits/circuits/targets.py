@@ -1,0 +1,172 @@
+"""Tasks made from a function or from a table of measurements."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from genecircuits.circuits.stimuli import Stimulus, constant
+from genecircuits.circuits.task import Respond, Task, checked_times
+from genecircuits.networks.tables import numeric_columns
+from genecircuits.numerics import checks
+from genecircuits.numerics.parallel import generator
+
+Sampler = Callable[[np.random.Generator, int], tuple[np.ndarray, np.ndarray]]
+
+_STRONGEST, _MOST_STEPS = 50, 20_000
+
+
+def _task(
+    name: str, draw: Sampler, times: np.ndarray, tolerance: float | None, onset: float, options: Any
+) -> Task:
+    """``draw`` gives levels, ``(size, inputs)``, and targets, ``(times, size, outputs)``."""
+    checks.positive(or_zero=True, onset=onset)
+    levels, targets = draw(generator(0), 1000)
+    if levels.min() < 0 or levels.max() > _STRONGEST:
+        raise ValueError(
+            f"Inputs run from {levels.min():g} to {levels.max():g}, but must lie between 0 and "
+            f"{_STRONGEST}. A gene's full production is 1: divide doses by a typical one."
+        )
+    if times[-1] / options.get("dt", Task.dt) > _MOST_STEPS:
+        raise ValueError(
+            f"Reaching t = {times[-1]:g} takes over {_MOST_STEPS:,} steps. The unit of time is a "
+            "protein's lifetime: divide times by that, or raise dt."
+        )
+    if not np.isfinite(targets).all() or targets.max() <= 0:
+        raise ValueError("Targets must be finite, and some above 0: a gene's level is positive.")
+
+    def sample(rng: np.random.Generator, size: int) -> tuple[Stimulus, np.ndarray]:
+        levels, wanted = draw(rng, size)
+        stimulus = constant(levels)
+        if onset:
+            stimulus = Stimulus(
+                np.tile([0, onset], (len(levels), 1)), np.stack([0 * levels, levels], 1)
+            )
+        return stimulus, wanted if wanted.shape[2] > 1 else wanted[..., 0]
+
+    def measure(respond: Respond, rng: np.random.Generator, size: int) -> dict[str, float]:
+        stimulus, wanted = sample(rng, size)
+        return {"rms error": np.sqrt(np.mean((respond(stimulus, times) - wanted) ** 2))}
+
+    unit = float(targets.max())
+    limits = {"rms error": 0.1 * unit if tolerance is None else tolerance}
+    task = Task(
+        name, sample, times=times, limits=limits, measure=measure, outputs=targets.shape[2],
+        unit=unit, learn=("scale", "rates"), dt=options.get("dt", Task.dt),
+    )  # fmt: skip
+    return replace(task, **options)
+
+
+def _on_steps(times: ArrayLike, options: Any) -> np.ndarray:
+    """Each time moved to the nearest of Euler's steps."""
+    checks.positive(dt=(dt := options.get("dt", Task.dt)))
+    steps = np.rint(checked_times(times) / dt)
+    if not np.diff(steps).all():
+        raise ValueError(f"Some times are closer together than dt = {dt}: pass a smaller dt.")
+    return steps * dt
+
+
+def task_from_function(
+    function: Callable[..., Any],
+    inputs: Sequence[Any] = (0, 2),
+    times: ArrayLike = 3.0,
+    tolerance: float | None = None,
+    *,
+    onset: float = 0.0,
+    **options: Any,
+) -> Task:
+    """A task whose wanted output is ``function(*levels)``, or ``function(*levels, t)`` at several times.
+
+    An input is a (low, high) range, or a set of levels; give a list of these for several inputs.
+    They switch on at ``onset``. Return a tuple for several outputs. A circuit passes if its root
+    mean squared error is within ``tolerance``, by default a tenth of the largest target.
+    ``options`` go to ``Task``.
+
+    >>> task_from_function(lambda a, b: a != b, inputs=[{0, 1}, {0, 1}]).limits
+    {'rms error': 0.1}
+    """
+    when = _on_steps(times, options)
+    several = not isinstance(inputs, set) and not all(map(np.isscalar, inputs))
+    domains: list[Any] = list(inputs) if several else [inputs]
+    if not all((isinstance(d, set) and d) or np.shape(d) == (2,) for d in domains):
+        raise ValueError(
+            "An input must be a range such as (0, 2), or a set of levels such as {0, 1}."
+        )
+
+    def at_once(*arguments: np.ndarray) -> np.ndarray:
+        wanted = function(*arguments)
+        each = wanted if isinstance(wanted, tuple) else (wanted,)
+        return (
+            np.stack([np.broadcast_to(w, np.broadcast(*arguments).shape) for w in each], -1) * 1.0
+        )
+
+    one_by_one = np.vectorize(
+        lambda *numbers: np.array(function(*numbers), float, ndmin=1),
+        signature=",".join(["()"] * (len(domains) + (len(when) > 1))) + "->(n)",
+    )
+
+    def draw(evaluate: Any, rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
+        levels = np.array([
+            rng.choice(sorted(d), size) if isinstance(d, set) else rng.uniform(d[0], d[1], size)
+            for d in domains
+        ])  # fmt: skip
+        wanted = evaluate(*levels, when[:, None]) if len(when) > 1 else evaluate(*levels)[None]
+        return levels.T, wanted
+
+    # Whole arrays are far quicker, but a function with an `if` or a `max` only means what it says
+    # for one number at a time.
+    expected = draw(one_by_one, generator(0), 16)[1]
+    try:
+        found = draw(at_once, generator(0), 16)[1]
+        agrees = found.shape == expected.shape and np.allclose(found, expected)
+    except (TypeError, ValueError):
+        agrees = False
+    name = getattr(function, "__name__", "function").strip("<>")
+    return _task(
+        name, partial(draw, at_once if agrees else one_by_one), when, tolerance, onset, options
+    )
+
+
+def task_from_table(
+    table: pd.DataFrame | str | os.PathLike[str],
+    inputs: str | Sequence[str],
+    outputs: str | Sequence[str],
+    time: str | float = 3.0,
+    tolerance: float | None = None,
+    *,
+    onset: float = 0.0,
+    **options: Any,
+) -> Task:
+    """A task that fits the rows of a table or file: a dose response, or a time course.
+
+    ``inputs`` and ``outputs`` name columns, and ``time`` names one or says when all were measured.
+    Replicates are averaged. A table has no fresh inputs, so its circuits are scored on its own
+    rows. The other arguments are as in ``task_from_function``.
+    """
+    given, wanted = (
+        [names] if isinstance(names, str) else list(names) for names in (inputs, outputs)
+    )
+    timed = isinstance(time, str)
+    rows = numeric_columns(table, [*given, *wanted, *[str(time)] * timed])
+    keys = [rows[str(time)] if timed else np.full(len(rows), time), *(rows[name] for name in given)]
+    means = rows.groupby([*keys, np.zeros(len(rows))])[wanted].mean()
+    times, conditions = means.index.unique(0), means.index.droplevel(0).unique()
+    for moment in times:
+        if len(lacking := conditions.difference(means.loc[moment].index)):
+            at = dict(zip(given, np.ravel(lacking[0]).tolist(), strict=False))
+            raise ValueError(
+                f"Every condition needs every time, but {at} has no row at {moment:g}."
+            )
+    levels = conditions.to_frame().to_numpy() if given else np.zeros((1, 2))
+    targets = means.to_numpy().reshape(len(times), len(conditions), len(wanted))
+
+    def draw(rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
+        chosen = np.sort(rng.permutation(len(levels))[:size])
+        return levels[chosen, :-1], targets[:, chosen]
+
+    return _task(", ".join(wanted), draw, _on_steps(times, options), tolerance, onset, options)

@@ -1,0 +1,59 @@
+"""How a circuit shows itself in Jupyter: its diagram, and its equations with the numbers in."""
+
+import base64
+import io
+from typing import TYPE_CHECKING
+
+import sympy
+from matplotlib.figure import Figure
+
+from genecircuits.circuits.models import I, LinkSum, Model, x, y
+from genecircuits.plotting.diagrams import draw_circuit
+
+if TYPE_CHECKING:
+    from genecircuits.circuits.circuit import Circuit
+
+_MOST_EQUATIONS = 12
+
+
+def gene_equation(model: Model, circuit: "Circuit", i: int) -> sympy.Expr:
+    """dy/dt of gene i, counted from 0, with parameters to three figures and absent links left out."""
+    levels = sympy.symbols(f"y_1:{circuit.genes + 1}")
+
+    def rounded(value: float) -> sympy.Expr:
+        return sympy.Integer(value) if value in (0, 1) else sympy.Float(value, 3)
+
+    known = {p: rounded(circuit.parameters[p.name][i]) for p in model.gene_parameters}
+    for total, symbol in model.totals.items():
+        terms = [
+            total.args[0].xreplace(
+                {x: level, y: levels[i]}
+                | {p: rounded(circuit.parameters[p.name][i, j]) for p in model.link_parameters}
+            )
+            for j, level in enumerate(levels)
+        ]
+        known[symbol] = (sympy.Add if total.func is LinkSum else sympy.Mul)(*terms)
+    with sympy.core.parameters.distribute(False):
+        return model.law.xreplace(known | {y: levels[i], I: sympy.Symbol(f"I_{i + 1}")})
+
+
+def circuit_markdown(circuit: "Circuit") -> str:
+    figure, image = Figure(figsize=(3.2, 2.8), layout="constrained"), io.BytesIO()
+    draw_circuit(circuit, figure.subplots())
+    figure.savefig(image, format="png", dpi=90, metadata={"Software": None})
+    encoded = base64.b64encode(image.getvalue()).decode()
+    # As character codes, a user's names mean nothing to Markdown, HTML or MathJax.
+    text = "".join(
+        c if c.isalnum() or c in " ,.:;()" else f"&#{ord(c)};" for c in repr(circuit)[1:-1]
+    )
+    parts = [
+        f'<img alt="circuit diagram" src="data:image/png;base64,{encoded}">',
+        f"<code>{text}</code>",
+    ]
+    if isinstance(circuit.model, Model) and circuit.genes <= _MOST_EQUATIONS:
+        lines = (
+            rf"\dot y_{{{i + 1}}} &= {sympy.latex(gene_equation(circuit.model, circuit, i))}"
+            for i in range(circuit.genes)
+        )
+        parts.append(r"$$\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}$$")
+    return "\n\n".join(parts)

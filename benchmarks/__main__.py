@@ -1,11 +1,11 @@
-"""Usage: python -m benchmarks [speed] [reliability]"""
+"""Usage: python -m benchmarks [reading] [speed] [reliability]"""
 
 import sys
 from importlib import import_module
 
 from genecircuits.numerics import checks
 
-NAMES = ["speed", "reliability"]
+NAMES = ["reading", "speed", "reliability"]
 
 for name in sys.argv[1:] or NAMES:
     checks.one_of("benchmark", name, NAMES)

@@ -1,0 +1,37 @@
+"""Reading and pruning large edge lists, each in a process of its own."""
+
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import genecircuits as gc
+import numpy as np
+import pandas as pd
+
+
+def measure(path: Path) -> dict[str, float]:
+    read, prune = gc.read_network, gc.recurrent_core
+    began = time.perf_counter()
+    network = read(path)
+    middle = time.perf_counter()
+    core = prune(network)
+    return {
+        "edges": network.number_of_edges(),
+        "core": len(core),
+        "read s": middle - began,
+        "prune s": time.perf_counter() - middle,
+        "peak GB (Linux)": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+    }
+
+
+def main() -> None:
+    rng, rows = np.random.default_rng(0), []
+    for edges in (500_000, 5_000_000):
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
+            path = Path(folder, "edges.csv")  # a tenth of the genes are regulators
+            pairs = rng.integers(0, [edges // 100, edges // 10], (edges, 2))
+            pd.DataFrame(pairs).assign(sign="+").to_csv(path, header=False, index=False)
+            rows.append(pool.submit(measure, path).result())
+    print(pd.DataFrame(rows).round(1).to_string(index=False))

@@ -66,3 +66,11 @@ def test_signs_follow_the_law_and_not_the_weights():
     np.testing.assert_array_equal(
         gc.Circuit({"weights": [[900, -1], [0, 0]]}).signs, [[1, -1], [0, 0]]
     )
+
+
+def test_the_circuits_saved_with_the_figures_open_and_pass():
+    folder = Path(__file__).parents[1] / "figures" / "circuits"
+    saved = [path for path in folder.glob("*.json") if "provenance" not in path.name]
+    circuits = {path.stem: gc.load_circuit(path) for path in saved}
+    assert circuits["fig5_counter_counter"].score(gc.tasks.counter()).passed
+    assert circuits["fig4_generality_dimer_oscillator"].score(gc.tasks.oscillator()).passed

@@ -102,7 +102,7 @@ def fetch(source: Source) -> Path:
         return path
 
     def download(address: str, draft: str, _: Any) -> None:
-        with progress_bar(source.name, 0, unit="B", unit_scale=True) as bar:
+        with progress_bar(source.name, 0, unit="B", unit_scale=True, delay=1) as bar:
             # pooch asks a bar whether it is true, which tqdm answers from its total.
             bar.total = 1
             pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT)(address, draft, None)

@@ -104,8 +104,8 @@ def structure(
             undirected=undirected,  # type: ignore[arg-type]
             sign=False if no_sign else _column(sign), header=header, case=case,  # type: ignore[arg-type]
         )  # fmt: skip
-    counts, read = gc.describe(network), network.graph["read"]
-    core = sorted(gc.recurrent_core(network))
+    pruned = gc.recurrent_core(network)
+    counts, core, read = gc.describe(network, pruned), sorted(pruned), network.graph["read"]
     if as_json:
         typer.echo(json.dumps({**counts, "core_genes": core, "read": read}, indent=2))
         return

@@ -118,8 +118,7 @@ class Circuit:
     def score(self, task: Task, seed: int = 0, size: int = 1000) -> Score:
         """The task's pass rule, on ``size`` fresh inputs and with an adaptive solver."""
         checks.whole(1, size=size)
-        if task.outputs != self.outputs:
-            raise ValueError(f"The task has {task.outputs} output(s), the circuit {self.outputs}.")
+        task.require_outputs(self.outputs)
         return task.judge(self.predict, generator(seed, _SCORING), size)
 
     def with_values(self, **parameters: ArrayLike) -> "Circuit":

@@ -30,10 +30,7 @@ class Space:
     def __init__(self, task: Task, template: Circuit) -> None:
         self.task, self.template, self.values = task, template, dict(template.parameters)
         model, self.genes = template.model, template.genes
-        if task.outputs != template.outputs:
-            raise ValueError(
-                f"The task has {task.outputs} output(s), the circuit {template.outputs}."
-            )
+        task.require_outputs(template.outputs)
         for name in task.learn:
             checks.one_of("parameter to learn", name, self.values)
         links = [p.name for p in model.link_parameters]

@@ -111,6 +111,10 @@ class Task:
             raise ValueError(f"Task {self.name!r} gave NaN or infinite targets.")
         return stimulus, targets
 
+    def require_outputs(self, count: int) -> None:
+        if count != self.outputs:
+            raise ValueError(f"The task has {self.outputs} output(s), the circuit {count}.")
+
     def cost_of(self, outputs: Any, targets: np.ndarray) -> Any:
         """The cost, which sees several outputs as so many more members of the batch."""
         if self.outputs > 1:

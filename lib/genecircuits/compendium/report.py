@@ -1,6 +1,5 @@
 """A notebook's report: its parameters, tables, figure and claims, and where they came from."""
 
-import hashlib
 import json
 import math
 import os
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import pandas as pd
+import pooch
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -85,8 +85,8 @@ class Report:
         """By label: the network in the ``file`` parameter if there is one, else those of ``source``.
 
         Published ones that cannot be reached are left out, and reported as not tested. If that is
-        all of them, the first one's error is raised. So are those of over ``largest`` genes left
-        out, short of leaving none.
+        all of them, the first one's error is raised. Networks of over ``largest`` genes are
+        left out too, except that the smallest always stays.
         """
         if self.parameters.get("file"):
             networks = [self._own_network(self.parameters["file"])]
@@ -125,7 +125,7 @@ class Report:
         return network
 
     def _note_file(self, file: str) -> None:
-        self._checksums[Path(file).name] = hashlib.sha256(Path(file).read_bytes()).hexdigest()
+        self._checksums[Path(file).name] = pooch.file_hash(file)
 
     def e_coli(self) -> nx.DiGraph:
         """The E. coli network, or the stand-in whose core has the same size."""
@@ -158,7 +158,7 @@ class Report:
         if path := self._path(f"_{name}.json"):
             circuit.save(path)
 
-    def figure(self, figure: Figure, suffix: str = "") -> None:
+    def figure(self, figure: Figure) -> None:
         """Keep a figure as PNG and PDF. One drawn from stand-ins is marked as such."""
         if self.synthetic:
             figure.suptitle("Synthetic stand-in networks: not the paper's data", color="firebrick")
@@ -168,7 +168,7 @@ class Report:
             ):
                 text.set_parse_math(False)
         for ending, undated in ((".png", {}), (".pdf", {"CreationDate": None})):
-            if path := self._path(suffix + ending):
+            if path := self._path(ending):
                 figure.savefig(path, dpi=160, metadata=undated)
 
     def claim(self, claim: str, paper: str, ours: str, criteria: Iterable[Any] = ()) -> None:

@@ -11,7 +11,7 @@ import networkx as nx
 
 from genecircuits.networks.columns import sign_heading
 from genecircuits.networks.edges import SIGN_WORDS
-from genecircuits.networks.rows import lines_of
+from genecircuits.networks.rows import lines_of, open_file
 
 Cells = tuple[int, str, str, str]  # a line's number, a regulator, a target, and a sign as written
 
@@ -46,7 +46,7 @@ def sif(path: Path) -> Contents:
 def graphml(path: Path, sign: str | int | bool | None) -> Contents:
     """Genes go by their "name" or "label" attribute if each has its own, and else by id."""
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with open_file(path, "rb") as file:
             root = ElementTree.parse(file).getroot()
         # Read as directed, so that each edge's ends stay as written; note those that are not.
         loose = set()

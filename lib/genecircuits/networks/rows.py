@@ -19,14 +19,15 @@ DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spa
 DATE = "<date>"  # stands for a spreadsheet's date, which was often a gene such as SEPT2
 
 
-def _opener(path: Path) -> Any:
-    return gzip.open if path.suffix.lower() == ".gz" else open
+def open_file(path: Path, mode: str, encoding: str | None = None) -> Any:
+    """``open``, through gzip if the name ends in .gz."""
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, encoding=encoding)
 
 
 def lines_of(path: Path) -> Iterator[tuple[int, str]]:
     """Numbered lines of UTF-8 text, gzipped or not, without comments and blank lines."""
     try:
-        with _opener(path)(path, "rt", encoding="utf-8-sig") as file:
+        with open_file(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
                     raise UnicodeError(f"line {number} holds a null byte")
@@ -107,6 +108,6 @@ def table_rows(path: Path, sheet: str | None = None) -> tuple[Iterator[Row], str
 
 def line_count(path: Path) -> int:
     """Roughly, and quickly."""
-    with contextlib.suppress(gzip.BadGzipFile, EOFError), _opener(path)(path, "rb") as file:
+    with contextlib.suppress(gzip.BadGzipFile, EOFError), open_file(path, "rb") as file:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(2**24), b""))
     return 0  # reading it will say what is wrong

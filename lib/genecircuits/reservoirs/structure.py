@@ -72,13 +72,13 @@ def readout_depths(network: nx.DiGraph) -> dict[Hashable, int]:
     return {gene: depth for depth, layer in enumerate(layers, 1) for gene in layer}
 
 
-def describe(network: nx.DiGraph) -> dict[str, int]:
+def describe(network: nx.DiGraph, core: nx.DiGraph | None = None) -> dict[str, int]:
     """Counts of genes, edges and self-loops, and of the genes in each part of the network.
 
     "terminal" counts the readout genes that regulate no other gene, and "other" the genes
-    outside both core and readout.
+    outside both core and readout. Pass the ``core`` if you have it, to save pruning again.
     """
-    core = recurrent_core(network)
+    core = recurrent_core(network) if core is None else core
     readout = readout_genes(network, core)
     return {
         "genes": len(network),

@@ -14,7 +14,7 @@
 # ---
 
 # %% [markdown]
-# # Five genes learn to count pulses, whatever their size
+# # Five genes learn to count pulses of varying height and width
 #
 # *Figure 5 of Hiscock (2019), "Adapting machine-learning algorithms to design gene circuits",
 # [BMC Bioinformatics](https://doi.org/10.1186/s12859-019-2788-3).*

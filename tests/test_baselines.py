@@ -4,7 +4,8 @@ import genecircuits as gc
 import numpy as np
 import pandas as pd
 import pytest
-from genecircuits.circuits import baselines, compiled
+from genecircuits.circuits import baselines
+from genecircuits.circuits.engine import Solver
 
 OPTIMISERS = [
     baselines.gradient_descent,
@@ -28,11 +29,9 @@ def test_each_optimiser_learns_and_is_repeatable_without_touching_shared_streams
 
 @pytest.mark.parametrize("optimiser", OPTIMISERS[1:])
 def test_the_evaluations_claimed_are_those_made(optimiser, monkeypatch):
-    solved, solve = [], compiled.solve
+    solved, run = [], Solver.run
     monkeypatch.setattr(
-        compiled,
-        "solve",
-        lambda m, p, *rest: solved.append(len(p["weights"])) or solve(m, p, *rest),
+        Solver, "run", lambda self, rows, *rest: solved.append(len(rows)) or run(self, rows, *rest)
     )
     steps = optimiser(baselines.Space.fresh(gc.tasks.switch(), 3), np.random.default_rng(0))
     assert [next(steps)[1] for _ in range(5)] == solved

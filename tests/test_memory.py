@@ -12,9 +12,11 @@ from genecircuits.numerics.statistics import median_interval
 from genecircuits.reservoirs.controls import control_network
 from genecircuits.reservoirs.memory import critical_capacity, memory_curve, part_memory
 from genecircuits.reservoirs.readout import predictor
-from genecircuits.reservoirs.spectrum import largest_modulus
+from genecircuits.reservoirs.spectrum import largest_moduli
 from genecircuits.reservoirs.structure import readout_depths
 from genecircuits.reservoirs.trials import Experiment, Protocol
+from genecircuits.reservoirs.weights import Wiring
+from scipy.sparse import csr_array
 
 NETWORK = gc.synthetic_network(20)
 CORE = gc.recurrent_core(NETWORK)
@@ -77,9 +79,21 @@ def test_the_fast_spectral_radius_is_right_on_awkward_matrices():
         for p in np.geomspace(0.003, 1, 30)
     ]
     for matrix in (ring, chord, bipartite, np.ones((n, n)), *sparse):
-        assert largest_modulus(matrix) == pytest.approx(
+        rows = csr_array(matrix)
+        starts, columns = rows.indptr.astype(int), rows.indices.astype(int)
+        assert largest_moduli(starts, columns, rows.data[None])[0] == pytest.approx(
             abs(np.linalg.eigvals(matrix)).max(), rel=1e-9
         )
+
+
+@pytest.mark.parametrize("degree", [1.3, 2, 8])
+def test_the_spectral_radius_of_random_graphs_is_lapacks(degree):
+    rng = generator(0)
+    for seed, genes in enumerate(rng.integers(45, 250, 8).tolist()):
+        wiring = Wiring(nx.gnm_random_graph(genes, round(degree * genes), seed, directed=True))
+        weights = rng.uniform(-1, 1, (2, len(wiring.signs))) * [[1e-30], [1e30]]
+        expected = [abs(np.linalg.eigvals(wiring.matrix(w).toarray())).max() for w in weights]
+        np.testing.assert_allclose(wiring.spectral_radius(weights), expected, rtol=1e-9)
 
 
 def test_controls_keep_degree_or_density_and_always_have_a_cycle():

@@ -11,26 +11,29 @@ from genecircuits.numerics.files import write_atomically
 from numba import njit
 from scipy.special import expit
 
+WIDTH = 8
+load, store, _ = lanes.rows(WIDTH)
+
 
 @njit
 def functions(values):
     out = np.empty((3, *values.shape))
     for row in range(len(values)):
-        x = lanes.load(values, (row,))
-        lanes.store(out, (0, row), lanes.exp(x))
-        lanes.store(out, (1, row), lanes.logistic(x))
-        lanes.store(out, (2, row), lanes.tanh(x))
+        x = load(values, row)
+        store(out[0], row, lanes.exp(x))
+        store(out[1], row, lanes.logistic(x))
+        store(out[2], row, lanes.tanh(x))
     return out
 
 
 def test_lane_functions_match_libm_at_every_magnitude():
     rng = np.random.default_rng(0)
-    x = rng.choice([-1, 1], (2000, lanes.WIDTH)) * 10 ** rng.uniform(-12, 2.8, (2000, lanes.WIDTH))
+    x = rng.choice([-1, 1], (2000, WIDTH)) * 10 ** rng.uniform(-12, 2.8, (2000, WIDTH))
     np.testing.assert_allclose(functions(x), [np.exp(x), expit(x), np.tanh(x)], rtol=1e-15)
 
 
 def test_lane_functions_saturate_and_keep_nan():
-    x = np.resize([800.0, -800.0, np.inf, -np.inf, np.nan, 0.0], (1, lanes.WIDTH))
+    x = np.resize([800.0, -800.0, np.inf, -np.inf, np.nan, 0.0], (1, WIDTH))
     np.testing.assert_allclose(functions(x)[1:], [expit(x), np.tanh(x)], atol=1e-300)
 
 
@@ -57,7 +60,7 @@ def test_kernels_agree_on_a_processor_without_wide_registers(tmp_path):
     script = (
         "import genecircuits as gc, networkx as nx;"
         "print(gc.train(gc.tasks.switch(), 3, 5).history[-1],"
-        "gc.narma_trials(nx.cycle_graph(9, nx.DiGraph), 1).nrmse[0])"
+        "gc.narma_trials(nx.gnm_random_graph(50, 300, 0, True), 1, ridge=1e-6).nrmse[0])"
     )
     plain = {
         "NUMBA_CPU_NAME": "generic",

@@ -7,6 +7,7 @@ from genecircuits.numerics.parallel import generator
 from genecircuits.reservoirs.dynamics import Reservoirs
 from genecircuits.reservoirs.narma import delay_line_nrmse, narma10, narma_series
 from genecircuits.reservoirs.readout import Ridge, nrmse
+from genecircuits.reservoirs.trials import Experiment
 from genecircuits.reservoirs.weights import Wiring
 from reservoirpy import nodes
 
@@ -117,14 +118,37 @@ def test_ridge_in_blocks_matches_least_squares_by_svd():
     rng = generator(0)
     states = 0.5 + rng.normal(size=(900, 6)) * np.logspace(-2, -7, 6)
     targets = rng.normal(size=(900, 2))
-    ridge = Ridge().add(states[:100], targets[:100]).add(states[100:], targets[100:])
-    weights, intercept = ridge.solve(1e-10)
+    twice = np.array([states, states])
+    ridge = Ridge().add(twice[:, :100], targets.T[:, :100]).add(twice[:, 100:], targets.T[:, 100:])
+    weights, intercept = (part.T for part in ridge.solve(1e-10))
     design = np.vstack([states - states.mean(axis=0), 1e-5 * np.eye(6)])
     expected = np.linalg.lstsq(design, np.pad(targets - targets.mean(axis=0), [(0, 6), (0, 0)]))[0]
     np.testing.assert_allclose(weights, expected, rtol=1e-6)
     np.testing.assert_allclose(
         (states @ weights + intercept).mean(axis=0), targets.mean(axis=0), atol=1e-8
     )
+
+
+def test_noise_has_the_stated_size_and_only_state_noise_is_passed_on():
+    chain, silence = nx.path_graph(2, nx.DiGraph), np.zeros((1, 20_000))
+
+    def states(**noise):
+        experiment = Experiment(chain, 0, {"radius": None} | noise)
+        reservoirs = Reservoirs(experiment.wiring, [[2.0]], [[0.0, 0.0]])
+        return experiment.observer(reservoirs, [0])(silence)[0]
+
+    np.testing.assert_allclose(states(observation_noise=1e-3).std(axis=0), 1e-3, rtol=0.02)
+    expected = [1e-3, np.sqrt(1 + 2**2) * 1e-3]
+    np.testing.assert_allclose(states(state_noise=1e-3).std(axis=0), expected, rtol=0.02)
+
+
+@pytest.mark.parametrize("kind", ["state_noise", "observation_noise"])
+def test_noise_costs_accuracy_and_memory_whatever_the_grouping(kind):
+    noisy = gc.narma_trials(CORE, 3, **{kind: 1e-2})
+    assert noisy.nrmse.min() > gc.narma_trials(CORE, 3).nrmse.max()
+    assert gc.narma_trials(CORE, range(2, 3), **{kind: 1e-2}).nrmse[0] == noisy.nrmse[2]
+    capacities = (gc.memory_trials(CORE, 1, **{kind: level}).capacity[0] for level in (1e-2, 0))
+    assert next(capacities) < next(capacities)
 
 
 @pytest.mark.parametrize("ridge", [1e-10, 0])

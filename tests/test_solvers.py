@@ -3,7 +3,8 @@ import autograd.numpy as anp
 import genecircuits as gc
 import numpy as np
 import pytest
-from genecircuits.circuits import compiled, models
+from autograd.test_util import check_grads
+from genecircuits.circuits import compiled, engine, models
 from genecircuits.circuits.models import I, LinkSum, Model, Parameter, W, k, x, y
 from laws import MODELS, random_circuit
 
@@ -54,11 +55,16 @@ def test_the_three_equations_are_the_papers():
 @every_model
 @pytest.mark.parametrize(
     ("genes", "batch", "reads", "varying"),
-    [(3, 37, [50], True), (1, 1, range(49), False), (7, 16, [0, 23, 24, 24, 25, 48], True)],
-    ids=["final state", "trajectory", "around checkpoints"],
+    [
+        (3, 37, [50], True),
+        (1, 1, range(49), False),
+        (7, 5, [0, 23, 24, 24, 25, 48], True),
+        (11, 9, [0, 23, 24, 24, 25, 48], True),
+    ],
+    ids=["final state", "trajectory", "around checkpoints", "shared values"],
 )
 def test_primitive_agrees_with_plain_autograd_and_finite_differences(
-    model, genes, batch, reads, varying
+    model, genes, batch, reads, varying, monkeypatch
 ):
     rng, dt, reads = np.random.default_rng(genes), 1 / 32, np.array(reads)
     values = dict(random_circuit(model, genes).parameters)
@@ -86,10 +92,41 @@ def test_primitive_agrees_with_plain_autograd_and_finite_differences(
         difference = fast(values | {name: value + nudge}) - fast(values | {name: value - nudge})
         assert difference / 2 == pytest.approx(np.sum(gradient[name] * nudge), rel=1e-5)
 
+    # Replaying from checkpoints, on three threads, gives the very same numbers.
+    monkeypatch.setattr(engine, "_plan", engine._Plan)
+    monkeypatch.setattr(engine, "_LONGEST_TAPE", 0)
+    monkeypatch.setattr(engine, "_WORTH_A_THREAD", 1)
+    monkeypatch.setenv("GENECIRCUITS_JOBS", "3")
+    np.testing.assert_equal(autograd.value_and_grad(fast)(values), (cost, gradient))
 
-def test_a_population_gives_each_circuit_its_own_numbers_and_shared_values_their_sum():
+
+def test_tapes_are_not_shared_between_solutions_that_are_alive_together():
+    def final(weights):
+        values = random_circuit(models.ADDITIVE, 2).parameters | {"weights": weights}
+        return compiled.solve(models.ADDITIVE, values, np.ones((1, 3, 1)), 0.1, [20]).sum()
+
+    points = np.random.default_rng(0).normal(size=(3, 2, 2))
+    one_by_one = [autograd.grad(final)(point) for point in points]
+    pull_backs = [autograd.make_vjp(final)(point)[0] for point in points]
+    np.testing.assert_array_equal([back(1.0) for back in pull_backs * 2], one_by_one * 2)
+    with pytest.raises(TypeError, match="first derivatives only"):
+        autograd.hessian(final)(points[0])
+
+
+@pytest.mark.parametrize("shapes", [[(4, 2, 3), (2, 3)], [(2, 3), (2, 3)], [(2, 1), (2, 3)]])
+def test_the_squared_error_has_every_derivative(shapes):
+    outputs, targets = map(np.random.default_rng(0).random, shapes)
+    for argument in (0, 1):
+        check_grads(gc.costs.mean_squared_error, argument, order=2)(outputs, targets)
+
+
+@pytest.mark.parametrize("batch", [5, 40])
+def test_a_population_gives_each_circuit_its_own_numbers_and_shared_values_their_sum(
+    batch, monkeypatch
+):
+    monkeypatch.setattr(engine, "_WORTH_A_THREAD", 1)
     rng = np.random.default_rng(0)
-    drive, shared = rng.random((30, 5, 1)), {"rates": np.ones(3), "initial": np.full(3, 0.1)}
+    drive, shared = rng.random((30, batch, 1)), {"rates": np.ones(3), "initial": np.full(3, 0.1)}
     weights = rng.normal(size=(7, 3, 3))
     gradient = autograd.grad(
         lambda p: anp.sum(compiled.solve(models.ADDITIVE, p, drive, 0.1, [30]) ** 2)

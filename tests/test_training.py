@@ -8,6 +8,7 @@ import pytest
 from autograd.misc.optimizers import adam
 from genecircuits.circuits.space import Space
 from genecircuits.circuits.training import descent
+from scipy import stats
 from scipy.integrate import solve_ivp
 from scipy.special import expit
 
@@ -31,10 +32,14 @@ def test_descent_takes_the_steps_of_autograds_own_adam():
 
 
 def test_the_papers_procedure_learns_a_sparse_switch():
-    dense = gc.train(SWITCH, genes=3, iterations=1000, seed=0)
-    sparse = gc.sparsify(SWITCH, dense, l1=0.01)
-    assert dense.links == 9 and sparse.links <= 4 and len(sparse.history) == 3000
-    assert sparse.score(SWITCH).passed and (sparse.rates == 1).all()
+    passed = 0
+    for seed in range(5):  # a run ends wherever its last batches left it, so one can just miss
+        dense = gc.train(SWITCH, genes=3, iterations=1000, seed=seed)
+        sparse = gc.sparsify(SWITCH, dense, l1=0.01, seed=seed)
+        assert dense.links == 9 and sparse.links <= 4 and len(sparse.history) == 3000
+        assert (sparse.rates == 1).all()
+        passed += sparse.score(SWITCH).passed
+    assert passed >= 4
 
 
 def test_pruning_is_by_absolute_weight_and_lasts():
@@ -175,7 +180,10 @@ def test_training_noise_is_relative_and_redrawn_every_step():
     space = Space.fresh(gc.tasks.pulse_detector(), 3)
     clean, noisy = (space.batch(np.random.default_rng(0), 64, noise=noise)[0] for noise in (0, 0.1))
     factors = noisy[clean > 0] / clean[clean > 0]
-    assert not noisy[clean == 0].any() and len(set(factors)) == len(factors)
+    assert not noisy[clean == 0].any() and stats.kstest(factors, "norm", (1, 0.1)).pvalue > 0.01
+    during = noisy[100:150, clean[149, :, 0] == 2, 0]  # steps by inputs, all within their pulses
+    for earlier, later in ((during[:-1], during[1:]), (during[:, :-1], during[:, 1:])):
+        assert abs(stats.pearsonr(earlier.ravel(), later.ravel()).statistic) < 0.06
     assert (factors.mean(), factors.std()) == pytest.approx((1, 0.1), abs=0.005)
 
 

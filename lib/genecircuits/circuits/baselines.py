@@ -23,7 +23,7 @@ from genecircuits.numerics.parallel import generator, one_blas_thread
 Steps = Iterator[tuple[np.ndarray, int]]
 
 BATCH = 64
-GRADIENT_COST = 3  # evaluations: the forward pass, its replay, and the adjoint
+GRADIENT_COST = 3  # evaluations: the forward pass, and at most two for the way back
 
 
 def even_costs(space: Space, rng: np.random.Generator, size: int) -> Callable[[Any], np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
-from genecircuits.circuits.models import I, LinkProduct, Model, x, y
+from genecircuits.circuits.models import LinkProduct, Model, Parameter, x, y
 
 
 class _LanePrinter(StrPrinter):
@@ -46,11 +46,18 @@ def _tuple(items: Iterable[Any]) -> str:
 
 def _lanes(expression: sympy.Expr) -> str:
     """Code for the expression as lanes, even if it is a constant."""
-    return f"lanes.spread({_code(expression)}, 0.0)" if expression.is_number else _code(expression)
+    return f"lanes.spread({_code(expression)}, y)" if expression.is_number else _code(expression)
 
 
 def _function(signature: str, *lines: str) -> str:
-    return f"@lanes.inline\ndef {signature}:\n" + "".join(f"    {line}\n" for line in lines)
+    body = "".join(f"    {line}\n" for line in lines or ["pass"])
+    return f"@lanes.inline\ndef {signature}:\n{body}"
+
+
+def _rows(parameters: list[Parameter]) -> tuple[dict[Parameter, str], list[str]]:
+    """Each parameter's row, and the lines that read them all."""
+    rows = {p: f"row + {index} * stride" for index, p in enumerate(parameters)}
+    return rows, [f"{_code(p)} = value(values, {row})" for p, row in rows.items()]
 
 
 def _worth_keeping(expressions: Iterable[sympy.Expr], totals: Iterable[sympy.Symbol]) -> list[Any]:
@@ -65,74 +72,125 @@ def _worth_keeping(expressions: Iterable[sympy.Expr], totals: Iterable[sympy.Sym
     return list(sympy.ordered(kept))
 
 
-def law_source(model: Model) -> str:
-    """Python source of the five functions that ``kernel.py`` describes."""
-    totals = list(model.totals.values())
-    terms = [total.args[0] for total in model.totals]
+def _with_activities(term: sympy.Expr, activities: dict[sympy.Expr, sympy.Symbol]) -> sympy.Expr:
+    """The term, with a symbol from ``activities`` for each part that depends on x alone."""
+    if term == x or not term.has(x):
+        return term
+    if term.free_symbols == {x}:
+        return activities.setdefault(term, sympy.Symbol(f"activity{len(activities)}"))
+    parts = list(term.args)
+    if term.is_Add or term.is_Mul:
+        own, others = sympy.sift(parts, lambda part: part.free_symbols == {x}, binary=True)
+        parts = [term.func(*own), *others]
+    return term.func(*(_with_activities(part, activities) for part in parts))
+
+
+def _link_functions(model: Model) -> tuple[list[str], int]:
+    """The code that runs for each link and each regulator, and the scratch rows a gene needs."""
+    totals, activities = list(model.totals.values()), dict[sympy.Expr, sympy.Symbol]()
+    terms = [_with_activities(total.args[0], activities) for total in model.totals]
     multiplies = [total.func is LinkProduct for total in model.totals]
-    back = sympy.Symbol("back")
-    backs = sympy.symbols(f"back:{len(totals)}")
-    links, genes = list(enumerate(model.link_parameters)), list(enumerate(model.gene_parameters))
-    read_links = [f"{_code(p)} = lanes.load(links, (i, j, {index}))" for index, p in links]
-    read_genes = [f"{_code(p)} = lanes.load(genes, (i, {index}))" for index, p in genes]
+    rows, read = _rows(model.link_parameters)
+    sent = [x, *activities.values()]
+    by = {symbol: sympy.Symbol(f"by_{symbol}") for symbol in (y, *sent, *totals)}
+    scratch = [*totals, *activities.values(), *(by[name] for name in activities.values())]
+    place = {name: f"scratch, i * SCRATCH + {row}" for row, name in enumerate(scratch)}
+    place[by[x]] = "by_state, i"
 
+    def load(names: Iterable[sympy.Symbol]) -> str:
+        return _tuple(f"load({place[name]})" if name in place else name for name in names)
+
+    def store(names: Iterable[sympy.Symbol]) -> list[str]:
+        return [f"store({place[name]}, found[{index}])" for index, name in enumerate(names)]
+
+    def through(symbol: sympy.Symbol) -> sympy.Expr:
+        return sum(by[t] * term.diff(symbol) for t, term in zip(totals, terms, strict=True))
+
+    links = list(zip(totals, terms, multiplies, strict=True))
+    by_sent = [by[name] for name in sent]
+    by_level = sum((by[name] * form.diff(x) for form, name in activities.items()), by[x])
+    return [
+        _function("no_links(y)", f"return {_tuple(_lanes(sympy.S(int(m))) for m in multiplies)}"),
+        _function("save(scratch, i, found)", *store(totals)),
+        _function("restore(scratch, i)", f"return {load(totals)}"),
+        _function(
+            "activate(scratch, i, x)",
+            *(f"store({place[name]}, {_code(form)})" for form, name in activities.items()),
+            *(f"store({place[by[name]]}, 0.0)" for name in activities.values()),
+        ),
+        _function("regulator(scratch, i, x)", f"return {load(sent)}"),
+        _function("by_regulator(scratch, i, by_state)", f"return {load(by_sent)}"),
+        _function("save_by_regulator(scratch, i, by_state, found)", *store(by_sent)),
+        _function(
+            "activate_adjoint(scratch, i, x, by_state)",
+            f"{_tuple(by_sent)} = {load(by_sent)}",
+            f"store(by_state, i, {_code(by_level)})",
+        ),
+        _function(
+            "gather(totals, sent, y, values, row, stride)",
+            f"{_tuple(totals)}, {_tuple(sent)} = totals, sent",
+            *read,
+            f"return {_tuple(t * term if multiply else t + term for t, term, multiply in links)}",
+        ),
+        _function(
+            "link_adjoint(backs, sent, y, by_sent, by_y, values, by_values, row, stride)",
+            f"{_tuple(by[t] for t in totals)}, {_tuple(sent)} = backs, sent",
+            f"{_tuple(by_sent)} = by_sent",
+            *read,
+            *(f"{by[t]} = {by[t]} / {_code(term)}" for t, term, multiply in links if multiply),
+            *(f"credit(by_values, {row}, {_code(through(p))})" for p, row in rows.items()),
+            f"return {_tuple(by[s] + through(s) for s in sent)}, {_code(by[y] + through(y))}",
+        ),
+    ], len(scratch)
+
+
+def _gene_functions(model: Model) -> tuple[list[str], int]:
+    """The code that runs for each gene, and the rows that a gene's step takes on the tape."""
+    totals, (rows, read) = list(model.totals.values()), _rows(model.gene_parameters)
     # A product's derivative with respect to one factor is the product over that factor: the
-    # product is multiplied in once a gene, and the factor divided out for each link.
+    # product is multiplied in here, and the factor divided out for each link.
     by_total = [
-        model.law.diff(total) * (total if multiply else 1)
-        for total, multiply in zip(totals, multiplies, strict=True)
+        model.law.diff(name) * (name if total.func is LinkProduct else 1)
+        for total, name in model.totals.items()
     ]
-
-    def through_links(symbol: sympy.Symbol) -> str:
-        parts = zip(backs, terms, multiplies, strict=True)
-        return _lanes(sum(b * t.diff(symbol) / (t if multiply else 1) for b, t, multiply in parts))
-
-    by_symbol = {symbol: model.law.diff(symbol) for symbol in (y, *model.gene_parameters)}
-    kept = _worth_keeping([*by_total, *by_symbol.values()], totals)
+    by = {symbol: model.law.diff(symbol) for symbol in (y, *rows)}
+    kept = _worth_keeping([*by_total, *by.values()], totals)
     names = {value: sympy.Symbol(f"kept{slot}") for slot, value in enumerate(kept, 1)}
+    slots = {name: f"now + {slot} * stride" for slot, name in enumerate(names.values(), 1)}
 
-    def through_law(derivative: sympy.Expr) -> sympy.Expr:
-        return back * derivative.xreplace(names)
+    def through(derivative: sympy.Expr) -> sympy.Expr:
+        return sympy.Symbol("back") * derivative.xreplace(names)
 
-    gathered = [
-        total * term if multiply else total + term
-        for total, term, multiply in zip(totals, terms, multiplies, strict=True)
-    ]
-    functions = [
-        f"SLOTS = {1 + len(kept)}\n",
+    return [
         _function(
-            "no_links()", f"return ({''.join(f'{_lanes(sympy.S(int(m)))}, ' for m in multiplies)})"
-        ),
-        _function(
-            f"gather(totals, {x}, {y}, links, i, j)",
+            "law(totals, y, I, values, row, stride, tape, now)",
             f"{_tuple(totals)} = totals",
-            *read_links,
-            f"return {_tuple(gathered)}",
-        ),
-        _function(
-            f"law(totals, {y}, {I}, genes, tape, t, i)",
-            f"{_tuple(totals)} = totals",
-            *read_genes,
+            *read,
             *(f"{name} = {_code(value)}" for value, name in names.items()),
-            *(f"lanes.store(tape, (t, i, {n}), {v})" for n, v in enumerate(names.values(), 1)),
+            *(f"store(tape, {row}, {name})" for name, row in slots.items()),
             f"return {_code(model.law.xreplace(names))}",
         ),
         _function(
-            f"law_adjoint(back, {y}, {I}, genes, by_genes, tape, t, i)",
-            *read_genes,
-            *(f"{v} = lanes.load(tape, (t, i, {n}))" for n, v in enumerate(names.values(), 1)),
-            *(
-                f"lanes.add(by_genes, (i, {n}), {_code(through_law(by_symbol[p]))})"
-                for n, p in genes
-            ),
-            f"return {_lanes(through_law(by_symbol[y]))}, {_tuple(map(through_law, by_total))}",
+            "law_adjoint(back, y, I, values, by_values, row, stride, tape, now)",
+            *read,
+            *(f"{name} = load(tape, {row})" for name, row in slots.items()),
+            *(f"credit(by_values, {row}, {_code(through(by[p]))})" for p, row in rows.items()),
+            f"return {_lanes(through(by[y]))}, {_tuple(map(through, by_total))}",
         ),
-        _function(
-            f"link_adjoint(backs, {x}, {y}, links, by_links, i, j)",
-            f"{_tuple(backs)} = backs",
-            *read_links,
-            *(f"lanes.add(by_links, (i, j, {n}), {through_links(p)})" for n, p in links),
-            f"return {through_links(x)}, {through_links(y)}",
-        ),
-    ]
-    return "\n\n".join(functions)
+    ], 1 + len(kept)
+
+
+def law_source(model: Model, width: int, shared: bool) -> str:
+    """Python source of what ``kernel.py`` describes, for lanes that share their values or do not.
+
+    A parameter's value is at ``row`` of ``values``, and the next parameter's ``stride`` further on.
+    """
+    (for_links, scratch), (for_genes, slots) = _link_functions(model), _gene_functions(model)
+    counts = len(model.link_parameters), len(model.gene_parameters), scratch, slots
+    constants = (
+        f"WIDTH, COPIES, SUMS = {(width, 1, 8) if shared else (width,) * 3}\n"
+        f"LINKS, GENES, SCRATCH, SLOTS = {counts}\n"
+        "load, store, add = lanes.rows(WIDTH)\n"
+        "value, credit = lanes.rows(WIDTH, COPIES)[0], lanes.rows(WIDTH, SUMS)[2]\n"
+    )
+    return "\n\n".join([constants, *for_links, *for_genes])

@@ -1,4 +1,4 @@
-"""Costs: plain autograd functions of outputs and targets, each of shape ``(..., times, batch)``.
+"""Costs: autograd functions of outputs and targets, each of shape ``(..., times, batch)``.
 
 A cost reduces the last two axes. Leading axes are circuits that train side by side.
 """
@@ -6,10 +6,30 @@ A cost reduces the last two axes. Leading axes are circuits that train side by s
 from typing import Any
 
 import autograd.numpy as np
+from autograd.extend import defjvp, defvjp, primitive
+from autograd.tracer import isbox
 
 
 def mean_squared_error(outputs: Any, targets: Any) -> Any:
-    return np.sum(np.square(outputs - targets), axis=(-2, -1)) / np.size(targets)
+    """``sum((outputs - targets) ** 2) / targets.size``."""
+    shape = getattr(targets, "shape", None)
+    if shape and not isbox(targets) and getattr(outputs, "shape", ())[-len(shape) :] == shape:
+        return _squared_error(outputs, targets)
+    return _squared_error.fun(outputs, targets)
+
+
+# As one primitive: recording its four operations takes autograd as long as solving a small circuit.
+@primitive
+def _squared_error(outputs: Any, targets: Any) -> Any:
+    return ((outputs - targets) ** 2).sum(axis=(-2, -1)) / np.size(targets)
+
+
+def _slope(outputs: Any, targets: Any) -> Any:
+    return (outputs - targets) * (2 / targets.size)
+
+
+defvjp(_squared_error, lambda _, *at: lambda by: (_slope(*at).T * np.transpose(by)).T)
+defjvp(_squared_error, lambda nudge, _, *at: np.sum(nudge * _slope(*at), axis=(-2, -1)))
 
 
 def cross_entropy(outputs: Any, targets: Any) -> Any:

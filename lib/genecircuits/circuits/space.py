@@ -1,20 +1,25 @@
 """The learnt parameters of a circuit as one flat vector: the space that optimisers search."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
+from numba import njit
 
 from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit, starting_values
 from genecircuits.circuits.constraints import Constraints
+from genecircuits.circuits.engine import PullBack, Solver, differentiable, layout
 from genecircuits.circuits.models import ADDITIVE, Dynamics
 from genecircuits.circuits.plain import PlainModel
 from genecircuits.circuits.stimuli import with_noise
 from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
+
+Array = np.ndarray
 
 # The largest rate times dt. Optimisers push rates up to any cap, and Euler's method fails at 2.
 _RATE_CAP = 0.1
@@ -59,6 +64,23 @@ class Space:
         low, high = template.constraints.bounds(model, self.genes, template.names)
         np.maximum.at(self.lower, self.index["weights"], low)
         np.minimum.at(self.upper, self.index["weights"], high)
+        self._lay_out()
+        self._solvers: dict[tuple[float, bytes], Solver] = {}
+        self._reads: dict[int, np.ndarray] = {}
+
+    def _lay_out(self) -> None:
+        """A column of a row is a fixed number, times a point's entry or its exponential if learnt."""
+        sources: list[int] = []
+        fixed: list[float] = []
+        self._columns, exponential = {}, []
+        for name, shape in layout(self.template.model, self.genes, self.task.outputs).items():
+            learnt, size = name in self.index, math.prod(shape)
+            self._columns[name] = len(sources) + np.arange(size).reshape(shape)
+            sources += self.index[name].ravel().tolist() if learnt else [-1] * size
+            exponential += [learnt and name in self.logarithmic] * size
+            unit = self.task.unit if name == "scale" else 1.0
+            fixed += [unit] * size if learnt else self.values[name].ravel().tolist()
+        self._sources, self._exponential, self._fixed = map(np.array, (sources, exponential, fixed))
 
     @classmethod
     def fresh(
@@ -97,14 +119,25 @@ class Space:
         points = np.where(self.upper == 0, -abs(points), points)
         return np.where(self.lower == 0, abs(points), points).clip(self.lower, self.upper)
 
+    def _rows(self, points: np.ndarray) -> tuple[np.ndarray, PullBack]:
+        """Points as the solver's rows, and the way back for their gradient."""
+        if points.shape[1:] != (self.size,):
+            raise ValueError(f"Points must have shape (circuits, {self.size}), not {points.shape}.")
+        rows = np.empty((len(points), len(self._fixed)))
+        _expand(points, self._sources, self._exponential, self._fixed, rows)
+        return rows, lambda by_rows: _contract(
+            by_rows, self._sources, self._exponential, self._fixed, rows, np.zeros(points.shape)
+        )
+
     def parameters(self, points: Any) -> dict[str, Any]:
-        values: dict[str, Any] = dict(self.values)
-        for name, places in self.index.items():
-            value = points[..., places]
-            values[name] = anp.exp(value) if name in self.logarithmic else value
-        if self.task.unit != 1 and "scale" in self.index:
-            values["scale"] = values["scale"] * self.task.unit
-        return values
+        """Each parameter's values, with the leading axes of ``points``."""
+
+        def expand(_: bool, flat: np.ndarray) -> tuple[np.ndarray, PullBack]:
+            rows, pull_back = self._rows(np.ascontiguousarray(flat, dtype=float))
+            return rows, lambda by_rows: [pull_back(np.ascontiguousarray(by_rows))]
+
+        rows, leading = differentiable(expand, points.reshape(-1, self.size)), points.shape[:-1]
+        return {name: rows[:, at].reshape(leading + at.shape) for name, at in self._columns.items()}
 
     def circuit(self, point: np.ndarray, history: Sequence[float] | np.ndarray = ()) -> Circuit:
         return replace(
@@ -116,26 +149,41 @@ class Space:
         )
 
     def solve(self, values: dict[str, Any], drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
+        """Every gene's level, as ``compiled.solve`` gives it, whatever the kind of model."""
         model = self.template.model
-        if drive.shape[2] > self.genes:
-            raise ValueError(f"The task's {drive.shape[2]} inputs need as many genes.")
         if isinstance(model, PlainModel):
             return model.solve(values, drive, dt, reads)
         return compiled.solve(self.template.symbolic(), values, drive, dt, reads)
 
     def outputs(self, points: Any, drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
         """The outputs of ``(circuits, size)`` points, as ``(circuits, reads, batch[, outputs])``."""
-        values, count = self.parameters(points), self.task.outputs
-        levels = self.solve(values, drive, dt, reads)
-        if count == 1:
-            return anp.swapaxes(levels[..., -1] * values["scale"][..., None], 0, 1)
-        return anp.swapaxes(levels[..., -count:] * values["scale"][..., None, :], 0, 1)
+        count = self.task.outputs
+        if drive.shape[2] > self.genes:
+            raise ValueError(f"The task's {drive.shape[2]} inputs need as many genes.")
+        if isinstance(self.template.model, PlainModel):
+            values = self.parameters(points)
+            levels = anp.swapaxes(self.solve(values, drive, dt, reads), 0, 1)
+            return values["scale"] * (levels[..., -count:] if count > 1 else levels[..., -1])
+        if (key := (dt, reads.tobytes())) not in self._solvers:
+            self._solvers[key] = Solver(self.template.symbolic(), self.genes, count, dt, reads)
+
+        def run(traced: bool, points: np.ndarray) -> tuple[np.ndarray, PullBack]:
+            rows, to_points = self._rows(np.ascontiguousarray(points, dtype=float))
+            found, to_rows = self._solvers[key].run(rows, drive, traced)
+            return found if count > 1 else found[..., 0], lambda by: [to_points(to_rows(by))]
+
+        return differentiable(run, points)
+
+    def reads(self, coarsen: int = 1) -> np.ndarray:
+        if coarsen not in self._reads:
+            self._reads[coarsen] = self.task.reads(coarsen)
+        return self._reads[coarsen]
 
     def costs(self, points: Any, drive: np.ndarray, targets: np.ndarray, coarsen: int = 1) -> Any:
         """Each point's cost on one batch, with Euler steps ``coarsen`` times the task's."""
-        outputs = self.outputs(points, drive, self.task.dt * coarsen, self.task.reads(coarsen))
+        outputs = self.outputs(points, drive, self.task.dt * coarsen, self.reads(coarsen))
         costs = self.task.cost_of(outputs, targets)
-        if np.shape(costs) != np.shape(points)[:1]:
+        if getattr(costs, "shape", ()) != points.shape[:1]:
             raise ValueError("A cost must reduce its last two axes only: use axis=(-2, -1).")
         return costs
 
@@ -144,7 +192,27 @@ class Space:
     ) -> tuple[np.ndarray, np.ndarray]:
         """A fresh drive and its targets. Noise multiplies the drive, and is redrawn every step."""
         stimulus, targets = self.task.draw(rng, size)
-        steps = self.task.reads(coarsen)[-1]
+        steps = int(self.reads(coarsen)[-1])
         checks.fits_in_memory("This batch", 3 * steps * stimulus.levels[:, 0].size)
         drive = stimulus.on_grid(self.task.dt * coarsen, steps)
         return (with_noise(drive, steps, noise, rng) if noise else drive), targets
+
+
+@njit(cache=True)
+def _expand(points: Array, sources: Array, exponential: Array, fixed: Array, rows: Array) -> None:
+    for c in range(len(rows)):
+        for column, source in enumerate(sources):
+            value = points[c, source] if source >= 0 else 1.0
+            rows[c, column] = fixed[column] * (math.exp(value) if exponential[column] else value)
+
+
+@njit(cache=True)
+def _contract(
+    by_rows: Array, sources: Array, exponential: Array, fixed: Array, rows: Array, by_points: Array
+) -> Array:
+    for c in range(len(rows)):
+        for column, source in enumerate(sources):
+            if source >= 0:
+                slope = rows[c, column] if exponential[column] else fixed[column]
+                by_points[c, source] += slope * by_rows[c, column]
+    return by_points

@@ -1,10 +1,14 @@
 """Inputs to a circuit: batches of signals that hold one level after another."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+_QUANTILES = ndtri((np.arange(4096) + 0.5) / 4096)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +32,10 @@ class Stimulus:
                 "A stimulus needs starts of shape (batch, segments) and levels of shape "
                 f"(batch, segments, inputs), none empty, not {starts.shape} and {levels.shape}."
             )
-        if not (np.isfinite(levels).all() and np.isfinite(starts).all()):
+        finite, in_order = _inspect(starts, levels)
+        if not finite:
             raise ValueError("A stimulus cannot hold NaN or infinite values.")
-        if starts[:, 0].any() or (starts[:, 1:] < starts[:, :-1]).any():
+        if not in_order:
             raise ValueError(
                 "A stimulus's segments must begin at t = 0, in order, not overlapping."
             )
@@ -53,6 +58,19 @@ class Stimulus:
         return _step_means(self.starts / dt, self.levels, max(steps, 1)).transpose(0, 2, 1)
 
 
+@njit(cache=True)
+def _inspect(starts: np.ndarray, levels: np.ndarray) -> tuple[bool, bool]:
+    """Are the values finite, and the segments in order? Training asks at every iteration."""
+    finite = in_order = True
+    for b in range(len(starts)):
+        for s in range(starts.shape[1]):
+            finite &= math.isfinite(starts[b, s])
+            in_order &= starts[b, s] >= starts[b, s - 1] if s else starts[b, s] == 0
+            for m in range(levels.shape[2]):
+                finite &= math.isfinite(levels[b, s, m])
+    return finite, in_order
+
+
 @njit(cache=True, nogil=True)
 def _step_means(starts: np.ndarray, levels: np.ndarray, steps: int) -> np.ndarray:
     batch, segments, inputs = levels.shape
@@ -69,20 +87,26 @@ def _step_means(starts: np.ndarray, levels: np.ndarray, steps: int) -> np.ndarra
 
 
 def with_noise(drive: np.ndarray, steps: int, noise: float, rng: np.random.Generator) -> np.ndarray:
-    """A grid of levels, each multiplied at every step by a normal number: 1, give or take ``noise``."""
+    """A grid of levels, each multiplied at every step by a normal number: 1, give or take ``noise``.
+
+    The number is one of 4,096 equally likely quantiles. Exact ones take longer than the solver.
+    """
     clean = np.ascontiguousarray(drive.transpose(0, 2, 1))  # the solver's own layout
-    noisy = _jitter(clean.reshape(len(clean), -1), steps, float(noise), rng)
-    return noisy.reshape(steps, *clean.shape[1:]).transpose(0, 2, 1)
+    noisy = np.empty((steps, *clean.shape[1:]))
+    picks = rng.bit_generator.random_raw(-(-noisy.size // 4)).view(np.uint16)
+    _jitter(clean.reshape(len(clean), -1), float(noise), _QUANTILES, picks, noisy.ravel())
+    return noisy.transpose(0, 2, 1)
 
 
 @njit(cache=True, nogil=True)
-def _jitter(clean: np.ndarray, steps: int, noise: float, rng: np.random.Generator) -> np.ndarray:
-    noisy = np.zeros((steps, clean.shape[1]))
-    for t in range(steps):
-        for column, level in enumerate(clean[t % len(clean)]):
-            if level != 0:
-                noisy[t, column] = level * (1 + noise * rng.standard_normal())
-    return noisy
+def _jitter(
+    clean: np.ndarray, noise: float, quantiles: np.ndarray, picks: np.ndarray, noisy: np.ndarray
+) -> None:
+    columns = clean.shape[1]
+    for t in range(len(noisy) // columns):
+        levels, own, row = clean[t % len(clean)], picks[t * columns :], noisy[t * columns :]
+        for column in range(columns):
+            row[column] = levels[column] * (1 + noise * quantiles[own[column] >> 4])
 
 
 def constant(levels: ArrayLike) -> Stimulus:

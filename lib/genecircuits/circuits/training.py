@@ -1,11 +1,13 @@
 """Gradient descent on mini-batches, and the paper's procedure: train, regularise, prune, retrain."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import autograd
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from genecircuits.circuits.circuit import Circuit
@@ -16,6 +18,8 @@ from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
 from genecircuits.numerics.parallel import generator
 from genecircuits.numerics.progress import progress_bar
+
+Array = np.ndarray
 
 
 @dataclass(frozen=True)
@@ -58,30 +62,52 @@ def descent(
     that starts at exactly 0 stays there. A circuit whose solution diverges stops moving and
     costs infinity.
     """
+    points = np.ascontiguousarray(points, dtype=float)
     free = ~(space.is_weight & (points == 0))
-    penalty = np.reshape(l1, (-1, 1)) * space.is_weight
-    mean, square = np.zeros_like(points), np.zeros_like(points)
-    diverged = np.zeros(len(points), bool)
+    penalty = np.zeros(points.shape) + np.reshape(l1, (-1, 1)) * space.is_weight
+    moments, diverged = np.zeros((2, *points.shape)), np.zeros(len(points), bool)
+    fixed = free, penalty, space.lower, space.upper, moments, diverged
+    rule = float(settings.beta1), float(settings.beta2), float(settings.clip), settings.adaptive
+    costs_and_pull_back, ones = autograd.make_vjp(space.costs), np.ones(len(points))
     for n in range(1, iterations + 1):
         drive, targets = space.batch(rng, batch, coarsen, settings.noise)
         with np.errstate(all="ignore"):
-            pull_back, costs = autograd.make_vjp(space.costs)(points, drive, targets, coarsen)
-            gradient = np.where(free, pull_back(np.ones(len(points))), 0) + penalty * np.sign(
-                points
-            )
-            length = np.sqrt((gradient**2).sum(axis=1, keepdims=True))
-            diverged |= ~np.isfinite(costs + length[:, 0])
-            direction = gradient / np.maximum(1, length / settings.clip)
-            if settings.adaptive:
-                mean += (1 - settings.beta1) * (direction - mean)
-                square += (1 - settings.beta2) * (direction**2 - square)
-                size = np.sqrt(square / (1 - settings.beta2**n)) + 1e-8
-                direction = mean / (1 - settings.beta1**n) / size
-            remaining = 1 - (n - 1) / iterations
-            step = settings.step * (remaining / max(remaining, settings.cooling))
-            moved = np.clip(points - step * direction, space.lower, space.upper)
-        points = np.where(diverged[:, None], points, moved)
-        yield points, np.where(diverged, np.inf, costs)
+            pull_back, costs = costs_and_pull_back(points, drive, targets, coarsen)
+            gradient = pull_back(ones)
+        del pull_back  # frees the solver's tape for the next iteration
+        remaining = 1 - (n - 1) / iterations
+        step = settings.step * (remaining / max(remaining, settings.cooling))
+        points, costs = points.copy(), np.array(costs, dtype=float)
+        _update(points, costs, gradient, step, n, *rule, *fixed)
+        yield points, costs
+
+
+@njit(cache=True, error_model="numpy")
+def _update(
+    points: Array, costs: Array, gradient: Array, step: float, n: int, beta1: float, beta2: float,
+    clip: float, adaptive: bool, free: Array, penalty: Array, lower: Array, upper: Array,
+    moments: Array, diverged: Array,
+) -> None:  # fmt: skip
+    """Step n of Adam, or of plain descent, in place."""
+    mean, square = moments[0], moments[1]
+    bias1, bias2 = 1 - beta1 ** float(n), 1 - beta2 ** float(n)
+    for c in range(len(points)):
+        length = 0.0
+        for p in range(points.shape[1]):
+            gradient[c, p] = gradient[c, p] if free[c, p] else 0.0
+            gradient[c, p] += penalty[c, p] * np.sign(points[c, p])
+            length += gradient[c, p] ** 2
+        diverged[c] |= not math.isfinite(costs[c] + length)
+        if diverged[c]:
+            costs[c] = math.inf
+            continue
+        for p in range(points.shape[1]):
+            direction = gradient[c, p] / max(1.0, math.sqrt(length) / clip)
+            if adaptive:
+                mean[c, p] += (1 - beta1) * (direction - mean[c, p])
+                square[c, p] += (1 - beta2) * (direction**2 - square[c, p])
+                direction = mean[c, p] / bias1 / (math.sqrt(square[c, p] / bias2) + 1e-8)
+            points[c, p] = min(max(points[c, p] - step * direction, lower[p]), upper[p])
 
 
 def train(

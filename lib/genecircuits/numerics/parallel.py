@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from genecircuits.numerics.progress import progress_bar, worker
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_controller = cache(ThreadpoolController)
+_controller, _cores = cache(ThreadpoolController), cache(joblib.cpu_count)
+_helpers = cache(lambda process: ThreadPoolExecutor(_cores()))  # a forked child needs its own
 
 
 def one_blas_thread() -> Any:
@@ -36,11 +38,26 @@ def workers(jobs: int | None) -> int:
     if jobs is None and worker.busy:  # work that is already spread is not spread again
         return 1
     if jobs is None:
-        setting = os.environ.get("GENECIRCUITS_JOBS") or str(joblib.cpu_count())
+        if not (setting := os.environ.get("GENECIRCUITS_JOBS")):
+            return _cores()
         checks.whole(1, GENECIRCUITS_JOBS=int(setting) if setting.isdigit() else setting)
         return int(setting)
     checks.whole(1, jobs=jobs)
     return jobs
+
+
+def at_once(function: Callable[..., object], calls: Sequence[Sequence[Any]]) -> None:
+    """Make each call of a compiled function on a thread that is kept waiting, the first on this one.
+
+    It costs tens of microseconds, where ``results`` costs milliseconds.
+    """
+    others = [_helpers(os.getpid()).submit(function, *arguments) for arguments in calls[1:]]
+    try:
+        for arguments in calls[:1]:
+            function(*arguments)
+    finally:
+        for other in others:
+            other.result()
 
 
 def remote_workers() -> int:

@@ -1,30 +1,23 @@
 """Run many reservoirs on one wiring at once."""
 
-from functools import cache
-from pathlib import Path
-from types import ModuleType
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from genecircuits.numerics import checks, lanes
-from genecircuits.numerics.compilation import load_kernel
+from genecircuits.reservoirs import compiled_kernel
 from genecircuits.reservoirs.weights import Wiring
 
-
-@cache
-def _kernel() -> ModuleType:
-    return load_kernel(Path(__file__).with_name("kernel.py"))
+AT_ONCE: int = compiled_kernel().TRIALS
 
 
 def _into_lanes(rows: np.ndarray) -> np.ndarray:
-    dealt = lanes.zeros((rows.shape[1],))
-    dealt[:, : len(rows)] = rows.T
+    dealt = lanes.empty(rows.shape[1] * AT_ONCE).reshape(-1, AT_ONCE)
+    dealt[:, : len(rows)], dealt[:, len(rows) :] = rows.T, 0
     return dealt
 
 
 class Reservoirs:
-    """Up to ``lanes.WIDTH`` trials of ``x(t) = tanh(W x(t-1) + v z(t))``, starting from x = 0.
+    """Up to ``AT_ONCE`` trials of ``x(t) = tanh(W x(t-1) + v z(t))``, starting from x = 0.
 
     ``weights`` is ``(trials, edges)``, in the wiring's order, and ``gains``, the vectors v, is
     ``(trials, genes)``. Each ``run`` carries on from the last, so a long series can be taken in
@@ -41,23 +34,33 @@ class Reservoirs:
         weights, gains = np.atleast_2d(weights), np.atleast_2d(gains)
         self.wiring, self.trials = wiring, len(weights)
         wanted = (self.trials, len(wiring.signs)), (self.trials, len(wiring))
-        if (weights.shape, gains.shape) != wanted or self.trials > lanes.WIDTH:
+        if (weights.shape, gains.shape) != wanted or self.trials > AT_ONCE:
             raise ValueError(
                 f"weights and gains must have shapes {wanted[0]} and {wanted[1]}, with at most "
-                f"{lanes.WIDTH} trials, not {weights.shape} and {gains.shape}."
+                f"{AT_ONCE} trials, not {weights.shape} and {gains.shape}."
             )
         self._weights, self._gains = _into_lanes(weights), _into_lanes(gains)
-        self._state = lanes.zeros((len(wiring),))
+        self._state, self._totals = (_into_lanes(np.zeros(gains.shape)).ravel() for _ in "ab")
 
-    def run(self, signal: ArrayLike) -> np.ndarray:
-        """States, ``(trials, steps, genes)``, for inputs z of shape ``(trials, steps)``."""
+    def run(
+        self, signal: ArrayLike, jolts: np.ndarray | None = None, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        """States, ``(trials, steps, genes)``, for inputs z of shape ``(trials, steps)``.
+
+        ``jolts``, of the states' shape, are added to them as they arise. A flat array ``out``, if
+        given, is the memory in which they are returned.
+        """
         signal = np.atleast_2d(signal)
         if signal.ndim != 2 or len(signal) != self.trials or not np.isfinite(signal).all():
             raise ValueError(f"The signal must be finite numbers of shape ({self.trials}, steps).")
-        checks.fits_in_memory("Keeping these states", signal.size * len(self.wiring))
-        states = np.empty((*signal.shape, len(self.wiring)))
-        _kernel().advance(
+        shape, size = (*signal.shape, len(self.wiring)), signal.size * len(self.wiring)
+        if jolts is not None and jolts.shape != shape:
+            raise ValueError(f"jolts must have shape {shape}, not {jolts.shape}.")
+        checks.fits_in_memory("Keeping these states", size)
+        states = (np.empty(size) if out is None else out[:size]).reshape(shape)
+        compiled_kernel().advance(
             self.wiring.starts, self.wiring.regulators, self._weights, self._gains,
-            _into_lanes(signal), self._state, states,
+            _into_lanes(signal), states[:0] if jolts is None else jolts, self._state, self._totals,
+            states,
         )  # fmt: skip
         return states

@@ -11,9 +11,8 @@ import pandas as pd
 
 from genecircuits.numerics import checks, parallel
 from genecircuits.numerics.evolution import Individual, borrowed_streams, cma_strategy
-from genecircuits.numerics.lanes import WIDTH
 from genecircuits.numerics.progress import progress_bar
-from genecircuits.reservoirs.dynamics import Reservoirs
+from genecircuits.reservoirs.dynamics import AT_ONCE, Reservoirs
 from genecircuits.reservoirs.narma import narma_series
 from genecircuits.reservoirs.readout import Ridge, nrmse
 from genecircuits.reservoirs.trials import Experiment
@@ -52,13 +51,15 @@ STRATEGIES = {"deap": _deap, "cma": _cma}
 
 def _lifetimes(experiment: Experiment) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """One reservoir's states, and their NARMA targets, for one new series after another."""
-    weights, gains = (np.repeat(drawn, WIDTH, axis=0) for drawn in experiment.draw([0]))
-    for first in count(0, WIDTH):
-        rngs = map(experiment.series_rng, range(first, first + WIDTH))
+    weights, gains = (np.repeat(drawn, AT_ONCE, axis=0) for drawn in experiment.draw([0]))
+    for first in count(0, AT_ONCE):
+        lives = range(first, first + AT_ONCE)
+        rngs = map(experiment.series_rng, lives)
         signals, targets, _ = zip(
             *(narma_series(rng, experiment.steps) for rng in rngs), strict=True
         )
-        states = Reservoirs(experiment.wiring, weights, gains).run(signals)
+        run = experiment.observer(Reservoirs(experiment.wiring, weights, gains), lives)
+        states = run(np.array(signals))
         settled = slice(experiment.protocol.washout, None)
         yield from zip(states[:, settled], np.array(targets)[:, settled], strict=True)
 

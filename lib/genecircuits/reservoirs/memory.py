@@ -6,6 +6,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from genecircuits.numerics import checks
 from genecircuits.reservoirs.dynamics import Reservoirs
@@ -21,7 +22,7 @@ def _recall(
     predict: Callable[[np.ndarray], np.ndarray], signal: np.ndarray, delays: range, p: Protocol
 ) -> np.ndarray:
     padded = np.pad(signal, (delays.stop, 0))  # there was no input before the start
-    targets = padded[delays.stop + np.subtract.outer(np.arange(len(signal)), delays)]
+    targets = sliding_window_view(padded[1:], len(delays))[: len(signal), ::-1]
     wanted, found = targets[p.train :], predict(targets[p.washout : p.train])
     wanted, found = wanted - wanted.mean(axis=0), found - found.mean(axis=0)
     spread = (wanted**2).sum(axis=0) * (found**2).sum(axis=0)
@@ -32,10 +33,11 @@ def memory_curve(states: np.ndarray, signal: np.ndarray, protocol: Protocol) -> 
     """MC_k for k = 0, 1, ...: the squared correlation of u(t-k) with its reconstruction.
 
     It is measured on held-out steps, because enough genes can fit any noise. The range of delays
-    doubles until its whole second half is below 0.5, so it never cuts the memory short.
+    doubles until its whole second half is below 0.5, so it never cuts the memory short. The states
+    are left centred on their training means.
     """
     p = protocol
-    predict = predictor(states[p.washout : p.train], states[p.train :], p.ridge)
+    predict = predictor(states[p.washout : p.train], states[p.train :], p.ridge, overwrite=True)
     curve = _recall(predict, signal, range(64), p)
     while (curve[len(curve) // 2 :] > 0.5).any():
         if 2 * len(curve) > p.train:
@@ -81,12 +83,16 @@ def memory_trials(
     def run(group: Sequence[int]) -> dict[str, Any]:
         weights, gains = experiment.draw(group)
         signals = [experiment.series_rng(trial).uniform(-1, 1, experiment.steps) for trial in group]
-        states = Reservoirs(part, weights[:, links], gains[:, genes]).run(signals)
+        reservoirs = Reservoirs(part, weights[:, links], gains[:, genes])
+        states = experiment.observer(reservoirs, group)(np.array(signals))
         curves = [memory_curve(own, signal, p) for own, signal in zip(states, signals, strict=True)]
         return {"capacity": list(map(critical_capacity, curves))}
 
     each = experiment.steps * len(part)
-    doubles = each, each + 3 * min(p.train, len(part)) ** 2 + 32 * len(whole.signs)
+    doubles = (
+        each * (3 if p.state_noise or p.observation_noise else 1),
+        2 * min(p.train, len(part)) ** 2 + 32 * len(whole.signs),
+    )
     return run_trials(run, trials, doubles, "Memory trials", jobs, progress)
 
 

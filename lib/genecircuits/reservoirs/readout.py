@@ -8,27 +8,20 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 
 from genecircuits.numerics import checks
+from genecircuits.numerics.linear import add_products, factorise
 
 
 def _solver(gram: np.ndarray, penalty: float) -> Callable[[np.ndarray], np.ndarray]:
-    """Solves ``(gram + penalty) w = b``, for any b, from one factorisation.
-
-    With silent or near-identical genes, a penalty can be smaller than the rounding errors in the
-    Gram matrix. It is then raised, tenfold at a time, until it shows.
-    """
-    diagonal = gram.diagonal().copy()
-    while True:
-        np.fill_diagonal(gram, diagonal + penalty)
-        try:
-            return partial(linalg.cho_solve, linalg.cho_factor(gram.T), check_finite=False)
-        except linalg.LinAlgError:
-            penalty = max(10 * penalty, 1e-16 * diagonal.max(), 1e-30)
+    """Solves ``(gram + penalty) w = b`` for any b. It reads the lower triangle, and overwrites."""
+    factorise(gram, float(penalty))
+    return partial(linalg.cho_solve, (gram.T, True), check_finite=False)
 
 
 class Ridge:
     """Least squares with ``penalty * |w|**2`` added, and an unpenalised intercept.
 
     It takes the data in blocks and keeps only their products, so memory does not grow with time.
+    A leading axis, if there is one, counts separate problems.
 
     >>> states = np.array([[0.0], [1.0], [2.0]])
     >>> weights, intercept = Ridge().add(states, 1 + 2 * states[:, 0]).solve(penalty=0)
@@ -40,20 +33,22 @@ class Ridge:
         self.count = 0
 
     def add(self, states: np.ndarray, targets: np.ndarray) -> "Ridge":
-        """Take in states, ``(steps, genes)``, and targets, ``(steps,)`` or ``(steps, outputs)``."""
+        """Take in states, ``(..., steps, genes)``, and targets, ``(..., steps)``."""
+        steps, genes = states.shape[-2:]
         if not self.count:
             # States vary little around large means. Products taken about a rough mean keep the
             # digits on which a tiny penalty acts.
-            self._origin = states.mean(axis=0)
-            self._gram = np.zeros((states.shape[1],) * 2)
-            self._cross = np.zeros((states.shape[1], *targets.shape[1:]))
-            self._states, self._targets = np.zeros(states.shape[1]), np.zeros(targets.shape[1:])
-        shifted = states - self._origin
-        self._gram += shifted.T @ shifted
-        self._cross += shifted.T @ targets
-        self._states += np.ones(len(states)) @ shifted
-        self._targets += targets.sum(axis=0)
-        self.count += len(states)
+            self._origin = states.mean(axis=-2, dtype=float)
+            self._products = np.zeros((self._origin.size // genes, genes + 2, genes + 2))
+        if targets.shape != states.shape[:-1] or (*targets.shape[:-1], genes) != self._origin.shape:
+            raise ValueError(f"States {states.shape} and targets {targets.shape} do not match.")
+        add_products(
+            np.ascontiguousarray(states, dtype=float).reshape(-1, steps, genes),
+            self._origin.reshape(-1, genes),
+            np.array(targets, dtype=float, order="C").reshape(-1, steps),
+            self._products,
+        )
+        self.count += steps
         return self
 
     def solve(self, penalty: float = 1e-10) -> tuple[np.ndarray, np.ndarray]:
@@ -61,22 +56,27 @@ class Ridge:
         checks.positive(or_zero=True, penalty=penalty)
         if not self.count:
             raise ValueError("The readout has no training steps.")
-        mean_state, mean_target = self._states / self.count, self._targets / self.count
-        gram = self._gram - np.outer(self._states, mean_state)
-        cross = self._cross - np.multiply.outer(self._states, mean_target)
-        weights = _solver(gram, penalty)(cross)
-        return weights, mean_target - (self._origin + mean_state) @ weights
+        means = self._products[:, -2, :-2] / self.count
+        levels, found = self._products[:, -1, -2] / self.count, []
+        for products, mean, level in zip(self._products, means, levels, strict=True):
+            gram = np.outer(products[-2, :-2], -mean)
+            gram += products[:-2, :-2]
+            found.append(_solver(gram, penalty)(products[-1, :-2] - products[-2, :-2] * level))
+        weights = np.reshape(found, self._origin.shape)
+        centre = self._origin + means.reshape(weights.shape)
+        return weights, levels.reshape(weights.shape[:-1]) - (centre * weights).sum(axis=-1)
 
 
 def predictor(
-    train: np.ndarray, test: np.ndarray, penalty: float
+    train: np.ndarray, test: np.ndarray, penalty: float, overwrite: bool = False
 ) -> Callable[[np.ndarray], np.ndarray]:
     """A function from training targets to ridge predictions for ``test``, for many sets of targets.
 
     With more genes than steps, it solves the equivalent system of one equation a step.
+    ``overwrite`` lets it centre the states where they are.
     """
-    mean = train.mean(axis=0)
-    train, test = train - mean, test - mean
+    mean = train.mean(axis=0, dtype=float)
+    train, test = (np.subtract(x, mean, out=x if overwrite else None) for x in (train, test))
     wide = train.shape[1] > len(train)
     solve = _solver(train @ train.T if wide else train.T @ train, penalty)
 

@@ -12,39 +12,39 @@ from genecircuits.reservoirs.dynamics import Reservoirs
 from genecircuits.reservoirs.readout import Ridge, nrmse
 from genecircuits.reservoirs.trials import Experiment, Protocol, run_trials
 
-_BLOCK = 512  # steps whose states are held at once
+
+def _block(genes: int) -> int:
+    """How many steps' states are held at once: few enough to stay in the cache."""
+    return 128 * max(128 // genes, 1)
 
 
 def fit_and_predict(
     experiment: Experiment, trials: Sequence[int], signals: np.ndarray, targets: np.ndarray
 ) -> np.ndarray:
     """Some trials' predictions for the test phase. Every array has a row a trial."""
-    protocol, train, steps = experiment.protocol, experiment.protocol.train, experiment.steps
-    reservoirs = Reservoirs(experiment.wiring, *experiment.draw(trials))
+    protocol, train, genes = experiment.protocol, experiment.protocol.train, len(experiment.wiring)
+    run = experiment.observer(Reservoirs(experiment.wiring, *experiment.draw(trials)), trials)
+    memory = np.empty(len(trials) * _block(genes) * genes)
 
     def blocks(start: int, end: int) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        for first in range(start, end, _BLOCK):
-            block = slice(first, min(first + _BLOCK, end))
-            yield reservoirs.run(signals[:, block]), targets[:, block]
+        for first in range(start, end, _block(genes)):
+            block = slice(first, min(first + _block(genes), end))
+            yield run(signals[:, block], memory), targets[:, block]
 
     for _ in blocks(0, protocol.washout):
         pass
-    ridges = [Ridge() for _ in trials]
+    ridge = Ridge()
     for states, wanted in blocks(protocol.washout, train):
-        for trial, ridge in enumerate(ridges):
-            ridge.add(states[trial], wanted[trial])
-    readouts = [ridge.solve(protocol.ridge) for ridge in ridges]
-    predictions = [
-        [own @ w + intercept for own, (w, intercept) in zip(states, readouts, strict=True)]
-        for states, _ in blocks(train, steps)
-    ]
-    return np.hstack(predictions)
+        ridge.add(states, wanted)
+    weights, intercepts = ridge.solve(protocol.ridge)
+    sums = [(states @ weights[..., None])[..., 0] for states, _ in blocks(train, experiment.steps)]
+    return np.hstack(sums) + intercepts[:, None]
 
 
 def fitting_memory(experiment: Experiment) -> tuple[int, int]:
     """The doubles that each trial holds, and that a job needs besides."""
     genes = len(experiment.wiring)
-    return genes**2 + 2 * _BLOCK * genes + 4 * experiment.steps, 4 * genes**2
+    return genes**2 + 3 * _block(genes) * genes + 4 * experiment.steps, 4 * genes**2
 
 
 def series_trials(

@@ -1,32 +1,55 @@
-"""The largest absolute eigenvalue of a dense matrix."""
+"""The largest absolute eigenvalue of a sparse matrix."""
+
+from functools import lru_cache
 
 import numpy as np
 
+from genecircuits.numerics import checks, lanes
 from genecircuits.numerics.parallel import generator
+from genecircuits.reservoirs import compiled_kernel
 
-_DIRECT = 100  # up to this size, finding every eigenvalue is as quick
+_DIRECT = 40  # up to this size, finding every eigenvalue is as quick
 
 
-def largest_modulus(matrix: np.ndarray) -> float:
-    """By subspace iteration where that converges, and otherwise from all the eigenvalues.
+@lru_cache(8)
+def _start(size: int, vectors: int) -> np.ndarray:
+    return generator(0).standard_normal((size, vectors))
 
-    A random matrix has many eigenvalues near the edge of its spectrum, and its 32nd power pulls
-    them apart. An answer is accepted only with an eigenvector whose residual is at rounding level;
-    a near-ring, whose eigenvalues are all alike in size, never gives one.
+
+def largest_moduli(starts: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For matrices of one pattern, in compressed-row form, with a row of ``weights`` for each.
+
+    Large ones go by subspace iteration where that converges, the rest by all their eigenvalues.
     """
-    if len(matrix) > _DIRECT:
-        power = matrix
-        for _ in range(5):
-            power = power @ power
-            power /= abs(power).max() or 1
-        basis = generator(0).standard_normal((len(matrix), 16))
-        for sweep in range(1, 121):
-            basis = np.linalg.qr(power @ basis)[0]
-            if sweep % 6 == 0:
-                image = matrix @ basis
-                values, vectors = np.linalg.eig(basis.T @ image)
-                top = abs(values).argmax()
-                residual = np.linalg.norm((image - values[top] * basis) @ vectors[:, top])
-                if residual < 1e-13 * abs(values[top]):
-                    return float(abs(values[top]))
-    return float(abs(np.linalg.eigvals(matrix)).max())
+    size = len(starts) - 1
+
+    def directly(some: np.ndarray) -> np.ndarray:
+        checks.fits_in_memory(f"The spectrum of {size} genes", 3 * len(some) * size**2)
+        matrices = np.zeros((len(some), size, size))
+        matrices[:, np.repeat(np.arange(size), np.diff(starts)), columns] = some
+        return abs(np.linalg.eigvals(matrices)).max(axis=1)
+
+    if size <= _DIRECT:
+        return directly(weights)
+    return np.array([_iterate(starts, columns, own) or directly(own[None])[0] for own in weights])
+
+
+def _iterate(starts: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> float | None:
+    """A random matrix has many eigenvalues near the edge of its spectrum, so it takes many vectors.
+
+    An answer is accepted only with an eigenvector whose residual is at rounding level. A near-ring,
+    whose eigenvalues are all alike in size, never gives one.
+    """
+    size, kernel = len(starts) - 1, compiled_kernel()
+    basis, image = (lanes.empty(size * kernel.VECTORS).reshape(size, -1) for _ in range(2))
+    basis[:] = _start(*basis.shape)
+    for _ in range(size // 8):
+        kernel.multiply(starts, columns, weights, basis, image, min(size, 96))
+        basis[:] = np.linalg.qr(basis)[0]
+        kernel.product(starts, columns, weights, basis, 1.0, image)
+        values, vectors = np.linalg.eig(basis.T @ image)
+        top = abs(values).argmax()
+        residual = image @ vectors[:, top] - values[top] * (basis @ vectors[:, top])
+        if np.linalg.norm(residual) < 1e-14 * abs(values[top]):
+            return float(abs(values[top]))
+    return None

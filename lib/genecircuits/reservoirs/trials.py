@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from genecircuits.numerics import checks, parallel
-from genecircuits.numerics.lanes import WIDTH
 from genecircuits.numerics.progress import progress_bar
+from genecircuits.reservoirs.dynamics import AT_ONCE, Reservoirs
 from genecircuits.reservoirs.weights import Wiring
 
 _GROUP_DOUBLES = 2**27  # about 1 GB, for the trials that one job runs side by side
@@ -30,13 +30,18 @@ class Protocol:
     # The genes that receive the signal: all, those listed, or so many, drawn anew each trial.
     inputs: Iterable[Hashable] | int | None = None
     equal_weights: bool = False  # give links the same size, and draw only their signs
+    # Standard deviations of normal noise on each gene at each step: in its level, so that it is
+    # passed on and remembered, and in what the readout sees of it.
+    state_noise: float = 0.0
+    observation_noise: float = 0.0
 
     def __post_init__(self) -> None:
         checks.whole(0, washout=self.washout)
         checks.whole(self.washout + 2, train=self.train)
         checks.whole(2, test=self.test)
         checks.positive(input_scale=self.input_scale)
-        checks.positive(or_zero=True, ridge=self.ridge)
+        checks.positive(or_zero=True, ridge=self.ridge, state_noise=self.state_noise)
+        checks.positive(or_zero=True, observation_noise=self.observation_noise)
 
 
 class Experiment:
@@ -67,11 +72,34 @@ class Experiment:
         p, weights, gains = self.protocol, [], []
         for trial in trials:
             rng = parallel.generator(self.seed, trial, 1)
-            weights.append(self.wiring.draw_weights(rng, p.radius, p.equal_weights))
+            weights.append(self.wiring.draw_weights(rng, None, p.equal_weights))
             signs = rng.choice([-1, 1], len(self.wiring))
             driven = rng.permutation(self._driven) if self._shuffle else self._driven
             gains.append(p.input_scale * signs * driven)
-        return np.array(weights), np.array(gains)
+        return self.wiring.scaled(np.array(weights), p.radius), np.array(gains)
+
+    def observer(self, reservoirs: Reservoirs, trials: Sequence[int]) -> Callable[..., np.ndarray]:
+        """``reservoirs.run``, with the protocol's noise, which each trial draws for itself."""
+        p = self.protocol
+        levels = {2: p.state_noise, 3: p.observation_noise}
+        streams = {
+            kind: [parallel.generator(self.seed, trial, kind) for trial in trials]
+            for kind, level in levels.items()
+            if level
+        }
+
+        def noise(kind: int, steps: int) -> np.ndarray:
+            shape = steps, len(reservoirs.wiring)
+            return np.array([rng.normal(0, levels[kind], shape) for rng in streams[kind]])
+
+        def run(signals: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+            steps = signals.shape[1]
+            states = reservoirs.run(signals, noise(2, steps) if p.state_noise else None, out)
+            if p.observation_noise:
+                states += noise(3, steps)
+            return states
+
+        return run
 
 
 def run_trials(
@@ -93,7 +121,9 @@ def run_trials(
         raise ValueError(f"trials must be a count, or a range of trial numbers, not {trials}.")
     remote = parallel.remote_workers()
     jobs = min(remote or parallel.workers(jobs), len(trials))
-    count = jobs * -(-len(trials) // (jobs * int(np.clip(_GROUP_DOUBLES // doubles[0], 1, WIDTH))))
+    count = jobs * -(
+        -len(trials) // (jobs * int(np.clip(_GROUP_DOUBLES // doubles[0], 1, AT_ONCE)))
+    )
     groups = [group.tolist() for group in np.array_split(trials, min(count, len(trials)))]
     if not remote:
         needed = jobs * (len(groups[0]) * doubles[0] + doubles[1])

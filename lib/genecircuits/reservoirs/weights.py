@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from copy import copy
 from itertools import compress
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from genecircuits.networks.edges import SIGN_WORDS
 from genecircuits.numerics import checks
-from genecircuits.reservoirs.spectrum import largest_modulus
+from genecircuits.reservoirs.spectrum import largest_moduli
 from genecircuits.reservoirs.structure import require_directed
 
 
@@ -51,14 +52,17 @@ class Wiring:
 
         # The edges inside each strongly connected component, with its genes renumbered from 0.
         _, component = connected_components(self.matrix(np.ones(len(signs))), connection="strong")
-        inside = np.flatnonzero(component[self.targets] == component[self.regulators])
+        inside = component[self.targets] == component[self.regulators]
+        alone = np.bincount(component)[component[self.targets]] == 1
+        self._loops = np.flatnonzero(inside & alone)  # components of a single gene
+        inside = np.flatnonzero(inside & ~alone)
         inside = inside[np.argsort(component[self.targets[inside]], kind="stable")]
         bounds = np.flatnonzero(np.diff(component[self.targets[inside]])) + 1
         self._components = []
         for members in np.split(inside, bounds) if len(inside) else []:
-            genes, rows = np.unique(self.targets[members], return_inverse=True)
+            genes, starts = np.unique(self.targets[members], return_index=True)
             columns = np.searchsorted(genes, self.regulators[members])
-            self._components.append((len(genes), members, rows, columns))
+            self._components.append((members, np.append(starts, len(members)), columns))
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -74,23 +78,25 @@ class Wiring:
         """W, where ``W[i, j]`` is the weight of gene j on gene i."""
         return sparse.csr_array((weights, self.regulators, self.starts), shape=(len(self),) * 2)
 
-    def spectral_radius(self, weights: np.ndarray) -> float:
+    def spectral_radius(self, weights: np.ndarray) -> Any:
         """The largest absolute eigenvalue of W: 0 without a cycle, and exact on a ring.
 
         W's eigenvalues are those of its strongly connected components. Taking these one by one
-        spares the eigenvalue solver the acyclic parts, on which it is very inaccurate.
+        spares the eigenvalue solver the acyclic parts, on which it is very inaccurate. Several rows
+        of weights give a radius each.
         """
-        radius = 0.0
-        for size, members, rows, columns in self._components:
-            if len(members) == size:  # a ring: every eigenvalue has the weights' geometric mean
+        rows = np.atleast_2d(np.asarray(weights, dtype=float))
+        radii = abs(rows[:, self._loops]).max(axis=1, initial=0)
+        for members, starts, columns in self._components:
+            own = rows.take(members, axis=1)
+            if len(members) < len(
+                starts
+            ):  # a ring: each eigenvalue has the weights' geometric mean
                 with np.errstate(divide="ignore"):
-                    radius = max(radius, np.exp(np.log(abs(weights[members])).mean()))
+                    radii = np.maximum(radii, np.exp(np.log(abs(own)).mean(axis=1)))
             else:
-                checks.fits_in_memory(f"The spectrum of {size} genes", 3 * size**2)
-                block = np.zeros((size, size))
-                block[rows, columns] = weights[members]
-                radius = max(radius, largest_modulus(block))
-        return float(radius)
+                radii = np.maximum(radii, largest_moduli(starts, columns, own))
+        return radii if np.ndim(weights) == 2 else float(radii[0])
 
     def draw_weights(
         self, rng: np.random.Generator, radius: float | None = 0.9, equal: bool = False
@@ -98,16 +104,19 @@ class Wiring:
         """A weight for each edge: uniform in [-1, 1], of the known sign, then scaled to ``radius``."""
         weights = rng.uniform(-1, 1, len(self.signs))
         weights = np.where(self.signs == 0, weights, self.signs * abs(weights))
-        weights = np.sign(weights) if equal else weights
+        return self.scaled(np.sign(weights) if equal else weights, radius)
+
+    def scaled(self, weights: np.ndarray, radius: float | None) -> np.ndarray:
+        """Weights, or each row of them, with this spectral radius; as they are if it is None."""
         if radius is None:
             return weights
         checks.positive(radius=radius)
-        if not self._components:
+        if not self._components and not len(self._loops):
             raise ValueError(
                 "This network has no cycle, so its spectral radius is 0 and cannot be scaled to "
                 f"{radius}. Pass radius=None to use the weights as drawn."
             )
-        return weights * (radius / self.spectral_radius(weights))
+        return weights * np.expand_dims(radius / self.spectral_radius(weights), -1)
 
     def mask(self, genes: Iterable[Hashable] | None) -> np.ndarray:
         """True for each of ``genes``, or for every gene."""

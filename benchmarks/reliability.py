@@ -1,6 +1,8 @@
 """How often ``gc.design`` passes, and how long it takes, beside single runs at the paper's settings."""
 
 import time
+from collections.abc import Iterator
+from typing import Any
 
 import genecircuits as gc
 import pandas as pd
@@ -29,7 +31,7 @@ def attempt(case: tuple[str, str, int]) -> dict[str, object]:
     return {"task": name, "method": method, "passed": passed, "links": links, "seconds": seconds}
 
 
-def main() -> None:
+def main() -> Iterator[dict[str, Any]]:
     cases = [
         (name, method, FIRST_SEED + number)
         for name, (_, seeds) in TASKS.items()
@@ -44,4 +46,4 @@ def main() -> None:
         median_seconds=("seconds", "median"),
         longest_seconds=("seconds", "max"),
     )
-    print(summary.round(1).to_string())
+    yield from summary.reset_index().to_dict("records")

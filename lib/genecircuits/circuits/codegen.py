@@ -91,8 +91,8 @@ def _link_functions(model: Model) -> tuple[list[str], int]:
     terms = [_with_activities(total.args[0], activities) for total in model.totals]
     multiplies = [total.func is LinkProduct for total in model.totals]
     rows, read = _rows(model.link_parameters)
-    sent = [x, *activities.values()]
-    by = {symbol: sympy.Symbol(f"by_{symbol}") for symbol in (y, *sent, *totals)}
+    sent = [x] * any(term.has(x) for term in terms) + list(activities.values())
+    by = {symbol: sympy.Symbol(f"by_{symbol}") for symbol in (x, y, *sent, *totals)}
     scratch = [*totals, *activities.values(), *(by[name] for name in activities.values())]
     place = {name: f"scratch, i * SCRATCH + {row}" for row, name in enumerate(scratch)}
     place[by[x]] = "by_state, i"
@@ -107,7 +107,7 @@ def _link_functions(model: Model) -> tuple[list[str], int]:
         return sum(by[t] * term.diff(symbol) for t, term in zip(totals, terms, strict=True))
 
     links = list(zip(totals, terms, multiplies, strict=True))
-    by_sent = [by[name] for name in sent]
+    by_sent, by_all = ([by[name] for name in names] for names in (sent, [x, *activities.values()]))
     by_level = sum((by[name] * form.diff(x) for form, name in activities.items()), by[x])
     return [
         _function("no_links(y)", f"return {_tuple(_lanes(sympy.S(int(m))) for m in multiplies)}"),
@@ -123,7 +123,7 @@ def _link_functions(model: Model) -> tuple[list[str], int]:
         _function("save_by_regulator(scratch, i, by_state, found)", *store(by_sent)),
         _function(
             "activate_adjoint(scratch, i, x, by_state)",
-            f"{_tuple(by_sent)} = {load(by_sent)}",
+            f"{_tuple(by_all)} = {load(by_all)}",
             f"store(by_state, i, {_code(by_level)})",
         ),
         _function(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -49,7 +49,7 @@ def workers(jobs: int | None) -> int:
 def at_once(function: Callable[..., object], calls: Sequence[Sequence[Any]]) -> None:
     """Make each call of a compiled function on a thread that is kept waiting, the first on this one.
 
-    It costs tens of microseconds, where ``results`` costs milliseconds.
+    It costs tens of microseconds, where starting threads costs hundreds.
     """
     others = [_helpers(os.getpid()).submit(function, *arguments) for arguments in calls[1:]]
     try:
@@ -79,10 +79,24 @@ def results(
         yield from remote_results(current_client(), work, items)
         return
     with one_blas_thread():
-        prefer = "threads" if threads else "processes"
-        pool = joblib.Parallel(jobs, prefer=prefer, return_as="generator_unordered")
-        numbered = joblib.delayed(lambda index, item: (index, work(item)))
-        yield from pool(numbered(*pair) for pair in enumerate(items))
+        if threads and jobs > 1:  # joblib looks for results only every 10 ms
+            yield from _on_threads(work, items, jobs)
+        else:
+            pool = joblib.Parallel(jobs, return_as="generator_unordered")
+            numbered = joblib.delayed(lambda index, item: (index, work(item)))
+            yield from pool(numbered(*pair) for pair in enumerate(items))
+
+
+def _on_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Iterator[tuple[int, Result]]:
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        pending = {pool.submit(work, item): index for index, item in enumerate(items)}
+        for future in as_completed(pending):
+            yield pending.pop(future), future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _serially(function: Callable[[Item], Result], item: Item) -> Result:

@@ -1,0 +1,81 @@
+"""One value and gradient of a final-state cost on 64 inputs, with respect to the weights."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import autograd
+import autograd.numpy as anp
+import diffrax
+import genecircuits as gc
+import jax
+import jax.numpy as jnp
+import numpy as np
+from genecircuits.circuits import compiled
+from genecircuits.circuits.models import I, LinkSum, Model, Parameter, W, k, logistic, x, y
+
+from benchmarks import jax_circuits as peer
+from benchmarks.timing import Timing, compared, fastest, timed
+
+OWN = Model("own", k * (logistic(Parameter("basal", "gene") + LinkSum(W * x / (1 + x))) + I - y))
+MODELS = [gc.models.ADDITIVE, gc.models.DIMER, gc.models.REPRESSOR, OWN]
+
+
+def plain_final(weights: Any, levels: np.ndarray, steps: int) -> Any:
+    """The additive model's last gene in plain autograd; ``levels`` has one row, or one a step."""
+    drives = levels[..., None] * np.eye(len(weights))[0]
+    state = np.full((levels.shape[1], len(weights)), 0.1)
+    for t in range(steps):
+        drive = drives[t % len(drives)]
+        state = state + peer.DT * (1 / (1 + anp.exp(-state @ weights.T)) + drive - state)
+    return state[:, -1]
+
+
+def rows(model: Model, genes: int, steps: int) -> Iterator[dict[str, Any]]:
+    rng = np.random.default_rng(genes)
+    weights, levels = rng.normal(size=(genes, genes)) / genes**0.5, rng.uniform(0, 2, 64)
+    weights = abs(weights) if model is gc.models.REPRESSOR else weights
+    values = dict(gc.Circuit({"weights": weights}, model).parameters)
+    drive, wanted = levels[None, :, None], 1.0 * (levels > 1)[None]
+
+    def cost(w: Any) -> Any:
+        final = compiled.solve(model, values | {"weights": w}, drive, peer.DT, [steps])
+        return gc.costs.mean_squared_error(final[..., -1], wanted)
+
+    def in_jax(form: peer.Form) -> Any:
+        def cost(w: Any, batch: Any) -> Any:
+            return peer.final_cost(model.name, form, values | {"weights": w}, *batch, steps)
+
+        return peer.prepared(jax.value_and_grad(cost), form, weights, (levels, wanted[0]))
+
+    def by_diffrax(w: Any, batch: Any) -> Any:
+        signal, p = jnp.eye(genes)[:, :1] * batch[0], values | {"weights": w}
+        solution = diffrax.diffeqsolve(
+            diffrax.ODETerm(lambda t, state, _: peer.change(model.name, p, state, signal)),
+            diffrax.Euler(), 0, steps * peer.DT, peer.DT, jnp.full(signal.shape, 0.1),
+            max_steps=steps + 1, adjoint=diffrax.RecursiveCheckpointAdjoint(steps + 1),
+        )  # fmt: skip
+        return jnp.mean((solution.ys[0, -1] - batch[1]) ** 2)
+
+    def row(name: str, theirs: Timing, target: float = np.nan) -> dict[str, Any]:
+        for found, expected in zip(theirs.result, ours.result, strict=True):
+            mean = np.reshape(found, (-1, *np.shape(expected))).mean(axis=0)  # over devices
+            np.testing.assert_allclose(mean, expected, rtol=1e-7, atol=1e-13)
+        return compared(f"gradient, {model.name}", f"{genes} × {steps}", ours, name, theirs, target)
+
+    gradient = autograd.value_and_grad(cost)
+    ours = timed(lambda: gradient(weights))
+    best = fastest({str(form): in_jax(form) for form in peer.forms(genes, model.name)})
+    yield row("JAX", best, 5 if genes <= 5 else 3)
+    if model is gc.models.ADDITIVE:
+        function, batch = jax.value_and_grad(by_diffrax), (levels, wanted[0])
+        yield row("diffrax", timed(peer.prepared(function, next(peer.forms(1)), weights, batch)))
+        plain = autograd.value_and_grad(
+            lambda w: anp.mean((plain_final(w, levels[None], steps) - wanted) ** 2)
+        )
+        yield row("autograd", timed(lambda: plain(weights)))
+
+
+def main() -> Iterator[dict[str, Any]]:
+    for case in product(MODELS, (3, 5, 9, 20, 50), (300, 3000)):
+        yield from rows(*case)

@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml
 
-.PHONY: install figures paper test lint lab bench notebooks lock
+.PHONY: install figures paper test test-browser lint lab students bench notebooks lock
 
 install: .venv/installed
 
@@ -14,8 +14,8 @@ install: .venv/installed
 	$(PIP) --no-deps --no-build-isolation -e .
 	touch $@
 
-.venv/peers: .venv/installed requirements/bench.txt
-	$(PIP) -r requirements/bench.txt
+.venv/extra-%: .venv/installed requirements/%.txt
+	$(PIP) -r requirements/$*.txt
 	touch $@
 
 figures: install
@@ -27,6 +27,10 @@ paper: install
 test: install
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
+# Needs Chromium.
+test-browser: .venv/extra-browser
+	$(BIN)/python -m pytest tests/browser/test_jupyterlab.py
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,7 +39,10 @@ lint: install
 lab: install
 	$(BIN)/jupyter lab --ip=127.0.0.1 notebooks
 
-bench: .venv/peers
+students: install
+	$(BIN)/genecircuits students --out students
+
+bench: .venv/extra-bench
 	$(BIN)/python -m benchmarks
 
 notebooks: install
@@ -45,3 +52,4 @@ notebooks: install
 lock:
 	$(LOCK) --extra dev -o requirements/dev.txt
 	$(LOCK) --extra bench --constraint requirements/dev.txt -o requirements/bench.txt
+	$(LOCK) --extra browser --constraint requirements/dev.txt -o requirements/browser.txt

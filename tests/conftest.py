@@ -7,6 +7,8 @@ from functools import partial
 import pytest
 from genecircuits.networks.downloads import SOURCES, data_folder
 
+collect_ignore = ["browser"]  # slow, and needs Chromium: make test-browser
+
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # two test workers share the cores
 os.environ["MPLBACKEND"] = "Agg"
 os.environ["GENECIRCUITS_PROGRESS"] = "0"

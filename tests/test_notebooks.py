@@ -30,6 +30,8 @@ def faults(executed):
             text = json.dumps([output.get("text"), data])
             if output.output_type == "error" or output.get("name") == "stderr" or "Warning" in text:
                 yield f"cell {number} has a warning or an error: {text[:300]}"
+            if any("widget" in kind for kind in data):
+                yield f"cell {number} refers to a widget that is gone"
             if LOCAL_PATH.search(text):
                 yield f"cell {number} shows a local path"
 

@@ -25,7 +25,7 @@ def test_the_conda_environment_is_in_step_with_pyproject():
     )
 
 
-@pytest.mark.parametrize("extra", ["dev", "bench"])
+@pytest.mark.parametrize("extra", ["dev", "bench", "browser"])
 def test_a_lock_file_pins_what_pyproject_asks_for_and_holds_no_address(extra):
     text = (CHECKOUT / "requirements" / f"{extra}.txt").read_text()
     pins = [Requirement(line) for line in text.splitlines()]

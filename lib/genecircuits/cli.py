@@ -76,6 +76,24 @@ def figures(
     raise typer.Exit(1 if failed else 0)
 
 
+@app.command()
+def students(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...")] = None,
+    out: Annotated[Path, Option(help="Folder for the copies.")] = Path("students"),
+) -> None:
+    """Write copies of the notebooks to hand out, without solutions or outputs.
+
+    NAME is a folder or a notebook, as for figures. A copy that has been changed is never replaced.
+    """
+    from genecircuits.compendium.catalogue import select
+    from genecircuits.compendium.students import write_student_copies
+
+    with _plain_errors():
+        notebooks = select(names or [])
+        write_student_copies(notebooks, out)
+    typer.echo(f"{len(notebooks)} student notebook(s) are in {out}")
+
+
 def _column(text: str | None) -> Any:
     return int(text) if text and text.isdigit() else text
 

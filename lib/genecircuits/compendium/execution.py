@@ -66,11 +66,14 @@ def execute(
 
 
 def _tidy(notebook: NotebookNode) -> NotebookNode:
-    """Drop what differs between equal runs: clocks, paths and random cell ids."""
+    """Drop what differs between equal runs: clocks, paths, random cell ids and live widgets."""
     notebook.metadata.pop("papermill", None)
     notebook.metadata.pop("widgets", None)
     for position, cell in enumerate(notebook.cells):
         cell.id = f"cell-{position}"
         tags = cell.metadata.get("tags")
         cell.metadata = {"tags": tags} if tags else {}
+        for output in cell.get("outputs", []):
+            if "application/vnd.jupyter.widget-view+json" in output.get("data", {}):
+                output.data = {"text/plain": "Run this cell to use its sliders."}
     return notebook

@@ -195,19 +195,9 @@ def adjoint(
             while True:
                 early = max(reads[read] - start, 0) if read >= 0 else 0
                 _unwind(
-                    n,
-                    dealt,
-                    drive,
-                    offset,
-                    dt,
-                    start,
-                    late,
-                    early,
-                    scratch,
-                    tape,
-                    by_state,
+                    n, dealt, drive, offset, dt, start, late, early, scratch, tape, by_state,
                     by_dealt,
-                )
+                )  # fmt: skip
                 if read < 0 or reads[read] < start:
                     break
                 for lane in range(used):

@@ -1,13 +1,11 @@
 """The learnt parameters of a circuit as one flat vector: the space that optimisers search."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
-from numba import njit
 
 from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit, starting_values
@@ -15,11 +13,10 @@ from genecircuits.circuits.constraints import Constraints
 from genecircuits.circuits.engine import PullBack, Solver, differentiable, layout
 from genecircuits.circuits.models import ADDITIVE, Dynamics
 from genecircuits.circuits.plain import PlainModel
+from genecircuits.circuits.rows import Rows
 from genecircuits.circuits.stimuli import with_noise
 from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
-
-Array = np.ndarray
 
 # The largest rate times dt. Optimisers push rates up to any cap, and Euler's method fails at 2.
 _RATE_CAP = 0.1
@@ -64,23 +61,13 @@ class Space:
         low, high = template.constraints.bounds(model, self.genes, template.names)
         np.maximum.at(self.lower, self.index["weights"], low)
         np.minimum.at(self.upper, self.index["weights"], high)
-        self._lay_out()
+
+        fixed = {name: self.values[name] for name in layout(model, self.genes, task.outputs)}
+        for name, places in self.index.items():
+            fixed[name] = np.full(places.shape, float(task.unit if name == "scale" else 1))
+        self._rows = Rows(fixed, self.index, self.logarithmic)
         self._solvers: dict[tuple[float, bytes], Solver] = {}
         self._reads: dict[int, np.ndarray] = {}
-
-    def _lay_out(self) -> None:
-        """A column of a row is a fixed number, times a point's entry or its exponential if learnt."""
-        sources: list[int] = []
-        fixed: list[float] = []
-        self._columns, exponential = {}, []
-        for name, shape in layout(self.template.model, self.genes, self.task.outputs).items():
-            learnt, size = name in self.index, math.prod(shape)
-            self._columns[name] = len(sources) + np.arange(size).reshape(shape)
-            sources += self.index[name].ravel().tolist() if learnt else [-1] * size
-            exponential += [learnt and name in self.logarithmic] * size
-            unit = self.task.unit if name == "scale" else 1.0
-            fixed += [unit] * size if learnt else self.values[name].ravel().tolist()
-        self._sources, self._exponential, self._fixed = map(np.array, (sources, exponential, fixed))
 
     @classmethod
     def fresh(
@@ -112,32 +99,20 @@ class Space:
         point[self.index.get("scale", [])] /= self.task.unit
         return point
 
-    def random(self, rng: np.random.Generator, count: int, spread: float) -> np.ndarray:
+    def random(
+        self, rng: np.random.Generator, count: int, spread: float | np.ndarray
+    ) -> np.ndarray:
         """Starting points: link parameters are normal, with standard deviation ``spread``."""
         centre = self.point(self.template)
         points = centre + spread * rng.standard_normal((count, self.size)) * self.is_link
         points = np.where(self.upper == 0, -abs(points), points)
         return np.where(self.lower == 0, abs(points), points).clip(self.lower, self.upper)
 
-    def _rows(self, points: np.ndarray) -> tuple[np.ndarray, PullBack]:
-        """Points as the solver's rows, and the way back for their gradient."""
-        if points.shape[1:] != (self.size,):
-            raise ValueError(f"Points must have shape (circuits, {self.size}), not {points.shape}.")
-        rows = np.empty((len(points), len(self._fixed)))
-        _expand(points, self._sources, self._exponential, self._fixed, rows)
-        return rows, lambda by_rows: _contract(
-            by_rows, self._sources, self._exponential, self._fixed, rows, np.zeros(points.shape)
-        )
-
     def parameters(self, points: Any) -> dict[str, Any]:
         """Each parameter's values, with the leading axes of ``points``."""
-
-        def expand(_: bool, flat: np.ndarray) -> tuple[np.ndarray, PullBack]:
-            rows, pull_back = self._rows(np.ascontiguousarray(flat, dtype=float))
-            return rows, lambda by_rows: [pull_back(np.ascontiguousarray(by_rows))]
-
-        rows, leading = differentiable(expand, points.reshape(-1, self.size)), points.shape[:-1]
-        return {name: rows[:, at].reshape(leading + at.shape) for name, at in self._columns.items()}
+        rows = differentiable(lambda _, flat: self._rows(flat), points.reshape(-1, self.size))
+        columns, leading = self._rows.columns.items(), points.shape[:-1]
+        return {name: rows[:, at].reshape(leading + at.shape) for name, at in columns}
 
     def circuit(self, point: np.ndarray, history: Sequence[float] | np.ndarray = ()) -> Circuit:
         return replace(
@@ -168,13 +143,14 @@ class Space:
             self._solvers[key] = Solver(self.template.symbolic(), self.genes, count, dt, reads)
 
         def run(traced: bool, points: np.ndarray) -> tuple[np.ndarray, PullBack]:
-            rows, to_points = self._rows(np.ascontiguousarray(points, dtype=float))
+            rows, to_points = self._rows(points)
             found, to_rows = self._solvers[key].run(rows, drive, traced)
-            return found if count > 1 else found[..., 0], lambda by: [to_points(to_rows(by))]
+            return found if count > 1 else found[..., 0], lambda by: to_points(to_rows(by))
 
         return differentiable(run, points)
 
     def reads(self, coarsen: int = 1) -> np.ndarray:
+        """``task.reads``, worked out once."""
         if coarsen not in self._reads:
             self._reads[coarsen] = self.task.reads(coarsen)
         return self._reads[coarsen]
@@ -196,23 +172,3 @@ class Space:
         checks.fits_in_memory("This batch", 3 * steps * stimulus.levels[:, 0].size)
         drive = stimulus.on_grid(self.task.dt * coarsen, steps)
         return (with_noise(drive, steps, noise, rng) if noise else drive), targets
-
-
-@njit(cache=True)
-def _expand(points: Array, sources: Array, exponential: Array, fixed: Array, rows: Array) -> None:
-    for c in range(len(rows)):
-        for column, source in enumerate(sources):
-            value = points[c, source] if source >= 0 else 1.0
-            rows[c, column] = fixed[column] * (math.exp(value) if exponential[column] else value)
-
-
-@njit(cache=True)
-def _contract(
-    by_rows: Array, sources: Array, exponential: Array, fixed: Array, rows: Array, by_points: Array
-) -> Array:
-    for c in range(len(rows)):
-        for column, source in enumerate(sources):
-            if source >= 0:
-                slope = rows[c, column] if exponential[column] else fixed[column]
-                by_points[c, source] += slope * by_rows[c, column]
-    return by_points

@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _controller, _cores = cache(ThreadpoolController), cache(joblib.cpu_count)
-_helpers = cache(lambda process: ThreadPoolExecutor(_cores()))  # a forked child needs its own
+_helpers = cache(lambda _: ThreadPoolExecutor(_cores()))  # by process id: a fork has no threads
 
 
 def one_blas_thread() -> Any:

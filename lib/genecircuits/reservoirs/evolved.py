@@ -11,6 +11,7 @@ import pandas as pd
 
 from genecircuits.numerics import checks, parallel
 from genecircuits.numerics.evolution import Individual, borrowed_streams, cma_strategy
+from genecircuits.numerics.linear import add_products
 from genecircuits.numerics.progress import progress_bar
 from genecircuits.reservoirs.dynamics import AT_ONCE, Reservoirs
 from genecircuits.reservoirs.narma import narma_series
@@ -93,26 +94,23 @@ def evolve_readout(
         (held_out, wanted), (states, targets) = next(lifetimes), next(lifetimes)
         weights, intercept = Ridge().add(states, targets).solve(experiment.protocol.ridge)
         ridge = float(nrmse(held_out @ weights + intercept, wanted))
-        centre, unit = np.zeros(len(network)), np.ones(len(network))
+        origin, centre, unit = states.mean(axis=0), np.zeros(len(network)), np.ones(len(network))
         if standardise:
-            centre, unit = (
-                states.mean(axis=0),
-                np.where(np.ptp(states, axis=0), states.std(axis=0), 1),
-            )
+            centre, unit = origin, np.where(np.ptp(states, axis=0), states.std(axis=0), 1)
 
         def errors_on(
             states: np.ndarray, targets: np.ndarray
         ) -> Callable[[np.ndarray], np.ndarray]:
-            """A candidate is weights and an intercept; its error needs only the covariances."""
-            mean = states.mean(axis=0)
-            columns = np.column_stack([states - mean, targets - targets.mean()])
-            covariance = columns.T @ columns / len(columns)
+            """A candidate is weights and an intercept; its error needs only sums of products."""
+            products, variation = np.zeros((1, len(centre) + 2, len(centre) + 2)), targets.var()
+            add_products(states[None], origin[None], targets[None], products)
+            products = (products[0] + np.tril(products[0], -1).T) / len(targets)
 
             def errors(candidates: np.ndarray) -> np.ndarray:
                 weights = candidates[:, :-1] / unit
-                bias = weights @ (mean - centre) + candidates[:, -1] - targets.mean()
-                miss = np.column_stack([weights, -np.ones(len(weights))])
-                return np.sqrt((((miss @ covariance) * miss).sum(axis=1) + bias**2) / targets.var())
+                intercepts = weights @ (origin - centre) + candidates[:, -1]
+                miss = np.column_stack([weights, intercepts, -np.ones(len(weights))])
+                return np.sqrt(((miss @ products) * miss).sum(axis=1) / variation)
 
             return errors
 

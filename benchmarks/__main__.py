@@ -11,7 +11,16 @@ from tqdm import tqdm
 
 from benchmarks.plot import draw_ratios
 
-NAMES = ["gradients", "training", "trials", "startup", "scaling", "reading", "reliability"]
+NAMES = [
+    "gradients",
+    "training",
+    "trials",
+    "profiles",
+    "startup",
+    "scaling",
+    "reading",
+    "reliability",
+]
 RESULTS = Path("build/benchmarks")
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """One value and gradient of a final-state cost on 64 inputs, with respect to the weights."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -31,16 +32,32 @@ def plain_final(weights: Any, levels: np.ndarray, steps: int) -> Any:
     return state[:, -1]
 
 
-def rows(model: Model, genes: int, steps: int) -> Iterator[dict[str, Any]]:
-    rng = np.random.default_rng(genes)
-    weights, levels = rng.normal(size=(genes, genes)) / genes**0.5, rng.uniform(0, 2, 64)
-    weights = abs(weights) if model is gc.models.REPRESSOR else weights
-    values = dict(gc.Circuit({"weights": weights}, model).parameters)
-    drive, wanted = levels[None, :, None], 1.0 * (levels > 1)[None]
+class Problem:
+    """A random circuit, and a switch's inputs and targets."""
 
-    def cost(w: Any) -> Any:
-        final = compiled.solve(model, values | {"weights": w}, drive, peer.DT, [steps])
-        return gc.costs.mean_squared_error(final[..., -1], wanted)
+    def __init__(self, model: Model, genes: int, steps: int) -> None:
+        rng = np.random.default_rng(genes)
+        weights, self.levels = rng.normal(size=(genes, genes)) / genes**0.5, rng.uniform(0, 2, 64)
+        self.weights = abs(weights) if model is gc.models.REPRESSOR else weights
+        self.values = values = dict(gc.Circuit({"weights": self.weights}, model).parameters)
+        self.wanted = wanted = 1.0 * (self.levels > 1)[None]
+        drive = self.levels[None, :, None]
+
+        def cost(w: Any) -> Any:
+            final = compiled.solve(model, values | {"weights": w}, drive, peer.DT, [steps])
+            return gc.costs.mean_squared_error(final[..., -1], wanted)
+
+        self.ours = partial(autograd.value_and_grad(cost), self.weights)
+
+
+def rows(model: Model, genes: int, steps: int) -> Iterator[dict[str, Any]]:
+    problem = Problem(model, genes, steps)
+    weights, values, levels, wanted = (
+        problem.weights,
+        problem.values,
+        problem.levels,
+        problem.wanted,
+    )
 
     def in_jax(form: peer.Form) -> Any:
         def cost(w: Any, batch: Any) -> Any:
@@ -63,8 +80,7 @@ def rows(model: Model, genes: int, steps: int) -> Iterator[dict[str, Any]]:
             np.testing.assert_allclose(mean, expected, rtol=1e-7, atol=1e-13)
         return compared(f"gradient, {model.name}", f"{genes} × {steps}", ours, name, theirs, target)
 
-    gradient = autograd.value_and_grad(cost)
-    ours = timed(lambda: gradient(weights))
+    ours = timed(problem.ours)
     best = fastest({str(form): in_jax(form) for form in peer.forms(genes, model.name)})
     yield row("JAX", best, 5 if genes <= 5 else 3)
     if model is gc.models.ADDITIVE:

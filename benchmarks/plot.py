@@ -25,8 +25,9 @@ def draw_ratios(folder: Path) -> None:
             label = "met" if met else "missed"
             ax.scatter(own.ratio[chosen], heights[chosen], 22, COLOURS[colour], mark, label=label)
     ticks = [1, 2, 3, 5, 10, 20, 50, 100, 200]
-    ax.set(xscale="log", xlabel="the peer's time over ours; each mark is one size, smallest on top")
+    ax.set(xscale="log", xlabel="the peer's time over ours; each mark is one size or network")
     ax.set_xticks(ticks, map(str, ticks))
+    ax.minorticks_off()
     ax.set_yticks(range(len(groups)), [name for name, _ in groups])
     ax.axvline(1, color="black", linewidth=0.8, linestyle=":")
     ax.invert_yaxis()

@@ -1,6 +1,9 @@
 import re
+from importlib import import_module
 
+import genecircuits as gc
 import pytest
+from genecircuits.compendium import catalogue
 from genecircuits.locations import CHECKOUT
 
 PAGES = [
@@ -27,3 +30,15 @@ def test_the_examples_run(page, tmp_path, monkeypatch, request):
 def test_links_lead_somewhere(page):
     targets = re.findall(r'(?:\]\(|src=")(?!http)([^)"#]+)', page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_lists_every_public_name_and_the_route_every_notebook():
+    reference, route = (
+        (CHECKOUT / "docs" / f"{n}.md").read_text("utf-8") for n in ("reference", "teaching")
+    )
+    assert set(re.findall(r"`gc\.(\w+)", reference)) == set(gc.__all__)
+    for module, name in re.findall(
+        r"`(\w+\.\w+)\.(\w+)", reference.partition("## Building blocks")[2]
+    ):
+        assert hasattr(import_module(f"genecircuits.{module}"), name)
+    assert [n.name for n in catalogue.select() if f"{n.name}.ipynb" not in route] == []

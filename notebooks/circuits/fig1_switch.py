@@ -22,6 +22,7 @@
 # We usually start from a circuit and ask what it does. Here we start from a behaviour, a sharp
 # switch, and ask which circuit does it. You will learn how to differentiate through an ODE solver,
 # how that gradient designs a circuit, and how a penalty strips it to the links that matter.
+# [Lesson 1](../tutorials/lesson1_switch.ipynb) is a gentler start.
 
 # %% tags=["parameters"]
 seed: int = 0

@@ -192,6 +192,7 @@ report.figure(figure)
 #
 # The paper describes each circuit by its motifs, which we can look for in every design. The sign of
 # a path is the product of its links' signs: two repressions make an activation.
+# [The atlas](../beyond/atlas.ipynb) does this for hundreds of French flags.
 
 
 # %%

@@ -160,7 +160,7 @@ learnt.style.format(precision=2, na_rep="").set_uuid("learnt")
 # The rivals use no gradient. Random search keeps the best of many draws. The evolutionary algorithm
 # breeds and mutates a population. CMA-ES, which the paper does not try, also learns which mutations
 # pay. All use the same compiled solver, on 64 inputs at a time. A gradient counts as three
-# evaluations, which is what it costs that solver.
+# evaluations, which is a little more than it costs that solver.
 #
 # Adam keeps the paper's settings. Each rival gets the best of several settings for each size of
 # circuit, chosen on separate seeds.
@@ -281,7 +281,7 @@ bottom.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols
 report.figure(figure)
 
 # %% [markdown]
-# **a** The dotted line is the budget; a run that has not reached the goal by then is drawn above it.
+# **a** The dotted line is the budget; above it, we count the runs that have not reached the goal by then.
 # **b–d** Each design, and its output. **e** The mean cost ± its standard deviation over runs,
 # against evaluations and against the median time that they took. Times differ between machines.
 #

@@ -21,7 +21,7 @@
 #
 # The paper's Figure 3 is a sketch of its method. Here the sketch runs, on five genes. You will see
 # why the first steps are thrown away, how a weighted sum recalls the past, and what the ridge
-# penalty costs.
+# penalty costs. [Lesson 2](../tutorials/lesson2_memory.ipynb) is a gentler start.
 
 # %% tags=["parameters"]
 seed: int = 0
@@ -217,10 +217,7 @@ report.finish()
 #   use the standard forms of the works that it cites.
 # - A radius below 1 makes the resting state stable. That is enough for inputs as weak as these, but it is
 #   not a guarantee for every input.
-# - **The networks are not the paper's files**, which we do not have. Yeast is from the same database
-#   and period, and *E. coli* from a later release. *B. subtilis* and the fly are substitutes. Our
-#   ENCODE network is one layer of the paper's, with a far smaller core, so we add a second human
-#   network, TRRUST.
+# - **The networks are not the paper's files**; [Figure 2](fig2_structure.ipynb) says how they differ.
 #
 # ## Exercises
 #

@@ -224,13 +224,7 @@ report.finish()
 # %% [markdown]
 # ## Where we depart from the paper
 #
-# - **The networks are not the paper's files**, which we do not have. Yeast is from the same database
-#   and period, and *E. coli* from a later release. *B. subtilis* and the fly are substitutes. Our
-#   ENCODE network is one layer of the paper's, with a far smaller core, so we add a second human
-#   network, TRRUST.
-# - Our *E. coli* network is a later release of EcoCyc. Its core has as many genes as the paper's, but
-#   that does not show that they are the same genes: we tried three ways of keeping only
-#   transcriptional regulators, and the first two gave cores of 59 and 95.
+# - **The networks are not the paper's files**; [Figure 2](fig2_structure.ipynb) says how they differ.
 # - The paper gives no ridge penalty or washout. We use $10^{-10}$, and ignore the first 200 steps.
 # - NARMA-10 sometimes runs off to infinity. We redraw such a series.
 #

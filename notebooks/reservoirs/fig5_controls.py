@@ -242,10 +242,7 @@ report.finish()
 # %% [markdown]
 # ## Where we depart from the paper
 #
-# - **The networks are not the paper's files**, which we do not have. Yeast is from the same database
-#   and period, and *E. coli* from a later release. *B. subtilis* and the fly are substitutes. Our
-#   ENCODE network is one layer of the paper's, with a far smaller core, so we add a second human
-#   network, TRRUST.
+# - **The networks are not the paper's files**; [Figure 2](fig2_structure.ipynb) says how they differ.
 # - **States are free of noise**, as in the paper, and the readout's penalty is tiny. The genes vary by
 #   only about 0.01, so the readout relies on differences that no cell could resolve: see exercise 1.
 # - A control's trials share a few random graphs, each with new weights and series in every trial.
@@ -262,20 +259,12 @@ report.finish()
 # <details><summary>Solution</summary>
 #
 # ```python
-# from genecircuits.reservoirs.dynamics import Reservoirs
-# from genecircuits.reservoirs.narma import narma_series
-# from genecircuits.reservoirs.readout import nrmse, predictor
-# from genecircuits.reservoirs.weights import Wiring
-#
-# rng, wiring = np.random.default_rng(seed), Wiring(first)
-# signal, target, _ = narma_series(rng, 10_000)
-# clean = Reservoirs(wiring, wiring.draw_weights(rng), rng.choice([-0.05, 0.05], len(first))).run(signal)[0]
 # for noise in (0, 1e-4, 1e-3):
-#     seen = clean + rng.normal(0, noise, clean.shape)
-#     print(noise, nrmse(predictor(seen[200:9000], seen[9000:], 1e-10)(target[200:9000]), target[9000:]).round(2))
+#     print(noise, gc.narma_trials(first, 8, seed, observation_noise=noise).nrmse.median().round(2))
 # ```
 #
 # Much of it. The oldest inputs live in the faintest directions of the state, which noise drowns first.
+# [Another notebook](../beyond/wiring.ipynb) looks for settings that resist it.
 #
 # </details>
 #

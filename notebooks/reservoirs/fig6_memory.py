@@ -190,10 +190,7 @@ report.finish()
 # %% [markdown]
 # ## Where we depart from the paper
 #
-# - **The networks are not the paper's files**, which we do not have. Yeast is from the same database
-#   and period, and *E. coli* from a later release. *B. subtilis* and the fly are substitutes. Our
-#   ENCODE network is one layer of the paper's, with a far smaller core, so we add a second human
-#   network, TRRUST.
+# - **The networks are not the paper's files**; [Figure 2](fig2_structure.ipynb) says how they differ.
 # - A graph without cycles has a spectral radius of 0, and cannot be scaled to 0.9. We scale the whole
 #   network, and give the readout its block of that matrix.
 # - The paper gives no length of series. We train on 4,000 steps and test on 1,000. A longer series adds a

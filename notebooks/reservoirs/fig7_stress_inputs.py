@@ -178,9 +178,7 @@ report.finish()
 #
 # - The scores are ours, and cruder than the authors': that a gene's targets respond to a stress does not
 #   show that the stress acts on the gene. The signs of the inputs are drawn at random.
-# - Our *E. coli* network is a later release of EcoCyc. Its core has as many genes as the paper's, but
-#   that does not show that they are the same genes: we tried three ways of keeping only
-#   transcriptional regulators, and the first two gave cores of 59 and 95.
+# - Our *E. coli* core need not have the paper's genes; [Figure 1](fig1_core_and_readout.ipynb) says why.
 #
 # ## Exercises
 #

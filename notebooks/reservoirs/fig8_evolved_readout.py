@@ -165,9 +165,7 @@ report.finish()
 # - The input genes come from our rule, not from the authors' table.
 # - The paper gives no starting point or mutation size. We start at zero with $\sigma = 1$, and evolve an
 #   intercept as well.
-# - Our *E. coli* network is a later release of EcoCyc. Its core has as many genes as the paper's, but
-#   that does not show that they are the same genes: we tried three ways of keeping only
-#   transcriptional regulators, and the first two gave cores of 59 and 95.
+# - Our *E. coli* core need not have the paper's genes; [Figure 1](fig1_core_and_readout.ipynb) says why.
 #
 # ## Exercises
 #

@@ -144,10 +144,7 @@ report.finish()
 # %% [markdown]
 # ## Where we depart from the paper
 #
-# - **The networks are not the paper's files**, which we do not have. Yeast is from the same database
-#   and period, and *E. coli* from a later release. *B. subtilis* and the fly are substitutes. Our
-#   ENCODE network is one layer of the paper's, with a far smaller core, so we add a second human
-#   network, TRRUST.
+# - **The networks are not the paper's files**; [Figure 2](fig2_structure.ipynb) says how they differ.
 # - The paper does not say whether its readouts keep their self-loops, so we show both. Their weights are
 #   scaled with the whole network, as in Figure 6.
 #

@@ -103,7 +103,7 @@ def test_a_notebook_and_its_solutions_run_at_the_smoke_profile(notebook, tmp_pat
     claims = pd.read_csv(f"{stem}_claims.csv")
     assert set(claims.notebook) == ({notebook.name} if "/fig" in notebook.name else set())
     if synthetic:
-        assert set(claims.verdict) == {"not tested"}
+        assert (claims.verdict == "not tested").all()
         assert not any(
             re.search("coli|sapiens|subtilis", file.read_text("utf-8"))
             for file in tmp_path.glob("*.csv")

@@ -8,7 +8,7 @@ import sys
 import nbformat
 import pandas as pd
 import pytest
-from genecircuits.compendium import catalogue
+from genecircuits.compendium import catalogue, report
 from genecircuits.compendium.execution import execute
 from genecircuits.compendium.report import STAGING
 from genecircuits.locations import CHECKOUT
@@ -130,3 +130,12 @@ def test_plain_papermill_from_another_folder(parameter, message, tmp_path):
         cells = nbformat.read(tmp_path / "out.ipynb", 4).cells
         assert run.returncode and message in run.stderr
         assert sum(bool(cell.get("execution_count")) for cell in cells) == 3
+
+
+def test_names_from_a_users_file_stay_text_in_prose(tmp_path, monkeypatch):
+    (file := tmp_path / "*net*.csv").write_text("<b>,a$x$\na$x$,<b>\n")
+    cell, shown = f"file: str = {str(file)!r}", []
+    monkeypatch.setattr(report, "display", shown.append)
+    (label,) = report.Report("own/network", {"In": [cell], "file": str(file)}).networks()
+    report.say(f"**{label}** has <b> and a$x$, and $k^*$.")
+    assert shown[0].data == "**&#42;net&#42;.csv** has &#60;b&#62; and a&#36;x&#36;, and $k^*$."

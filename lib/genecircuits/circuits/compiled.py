@@ -10,6 +10,7 @@ from autograd.tracer import getval
 
 from genecircuits.circuits.engine import PullBack, Solver, differentiable, layout
 from genecircuits.circuits.models import Model
+from genecircuits.numerics import checks
 
 Shape = tuple[int, ...]
 
@@ -32,6 +33,7 @@ def solve(
     >>> solve(ADDITIVE, one_gene, np.zeros((1, 1, 1)), dt=0.5, reads=[1, 2]).ravel()
     array([0.25 , 0.375])
     """
+    checks.positive(dt=dt)
     names = _names(model)
     if missing := [name for name in names if name not in parameters]:
         raise ValueError(f"The {model.name} model needs values for: {', '.join(missing)}.")

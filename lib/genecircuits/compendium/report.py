@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,12 @@ if TYPE_CHECKING:
 STAGING, CHECKPOINTS = "GENECIRCUITS_STAGING", "GENECIRCUITS_CHECKPOINTS"
 CLAIM_COLUMNS = ["notebook", "claim", "paper", "ours", "verdict"]
 
+_own_texts: list[str] = []  # names from the user's files, which must not be read as markup
+
+
+def _note_texts(texts: Iterable[Any]) -> None:
+    _own_texts.extend(text for text in map(str, texts) if re.search(r"[$*_`<>&\[\]\\~|]", text))
+
 
 def verdict(criteria: Iterable[Any]) -> str:
     """All criteria met: reproduced. Some: partly. None: not reproduced. No criteria: not tested."""
@@ -44,6 +51,10 @@ def verdict(criteria: Iterable[Any]) -> str:
 
 def say(text: str) -> None:
     """Show a sentence that holds computed numbers, as prose."""
+    if own := sorted((name for name in _own_texts if name in text), key=len, reverse=True):
+        from genecircuits.plotting.display import literal
+
+        text = re.sub("|".join(map(re.escape, own)), lambda found: literal(found[0]), text)
     display(Markdown(text))
 
 
@@ -60,7 +71,7 @@ class Report:
         )
         self._untested = "synthetic stand-ins only" if self.synthetic else ""
         self._skipped: dict[str, str] = {}
-        self._texts: list[str] = []  # the user's own, which must not be read as mathematics
+        _own_texts.clear()
         self._claims: dict[str, list[str]] = {}
         self._checksums: dict[str, str] = {}
         use_style()
@@ -120,7 +131,7 @@ class Report:
                 "network once, so it has no recurrent core to study."
             )
         self._note_file(file)
-        self._texts.append(network.graph["label"])
+        _note_texts([network.graph["label"], *network])
         self._untested = "your own network"
         return network
 
@@ -139,7 +150,7 @@ class Report:
         if file := self.parameters.get("scores"):
             scores = stress.read_scores(file, core)
             self._note_file(file)
-            self._texts += list(scores.stress)
+            _note_texts(set(scores.stress))
             return scores
         if self.synthetic:
             return stress.score_genes(network, core, network.graph["input_sets"])
@@ -164,7 +175,7 @@ class Report:
             figure.suptitle("Synthetic stand-in networks: not the paper's data", color="firebrick")
         for text in figure.findobj(Text):
             if "$" in text.get_text() and any(
-                own in text.get_text() for own in self._texts if "$" in own
+                own in text.get_text() for own in _own_texts if "$" in own
             ):
                 text.set_parse_math(False)
         for ending, undated in ((".png", {}), (".pdf", {"CreationDate": None})):

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 _MOST_EQUATIONS = 12
 
 
+def literal(text: str) -> str:
+    """As character codes, a user's names mean nothing to Markdown, HTML or MathJax."""
+    return "".join(c if c.isalnum() or c in " ,.:;()" else f"&#{ord(c)};" for c in text)
+
+
 def gene_equation(model: Model, circuit: "Circuit", i: int) -> sympy.Expr:
     """dy/dt of gene i, counted from 0, with parameters to three figures and absent links left out."""
     levels = sympy.symbols(f"y_1:{circuit.genes + 1}")
@@ -42,13 +47,9 @@ def circuit_markdown(circuit: "Circuit") -> str:
     draw_circuit(circuit, figure.subplots())
     figure.savefig(image, format="png", dpi=90, metadata={"Software": None})
     encoded = base64.b64encode(image.getvalue()).decode()
-    # As character codes, a user's names mean nothing to Markdown, HTML or MathJax.
-    text = "".join(
-        c if c.isalnum() or c in " ,.:;()" else f"&#{ord(c)};" for c in repr(circuit)[1:-1]
-    )
     parts = [
         f'<img alt="circuit diagram" src="data:image/png;base64,{encoded}">',
-        f"<code>{text}</code>",
+        f"<code>{literal(repr(circuit)[1:-1])}</code>",
     ]
     if isinstance(circuit.model, Model) and circuit.genes <= _MOST_EQUATIONS:
         lines = (

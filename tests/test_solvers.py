@@ -171,6 +171,7 @@ def test_a_grid_delivers_each_pulses_exact_dose():
         ({"drive": np.ones((5, 1, 1))}, "10 steps"),
         ({"drive": np.ones((1, 1, 4))}, "at most 3 inputs"),
         ({"reads": [5, 2]}, "increasing"),
+        ({"reads": np.array([5, 2], np.uint8)}, "increasing"),
         ({"reads": [-1]}, "increasing"),
         ({"dt": 0}, "dt"),
         ({"parameters": {"weights": np.ones((3, 3))}}, "rates, initial"),

@@ -49,7 +49,9 @@ class Solver:
     def __init__(self, model: Model, genes: int, outputs: int, dt: float, reads: Any) -> None:
         checks.positive(dt=dt)
         reads = np.asarray(reads)
-        ordered = reads.ndim == 1 and reads.size and reads[0] >= 0 and (np.diff(reads) >= 0).all()
+        ordered = (
+            reads.ndim == 1 and reads.size and reads[0] >= 0 and (reads[1:] >= reads[:-1]).all()
+        )
         if not ordered or reads.dtype.kind not in "iu":
             raise ValueError("reads must be whole numbers of steps, in increasing order.")
         self.model, self.genes, self.outputs = model, genes, outputs

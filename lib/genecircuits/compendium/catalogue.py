@@ -17,6 +17,13 @@ from genecircuits.numerics import checks
 PROFILES = ("default", "paper", "smoke")
 
 
+def with_steady_ids(notebook: NotebookNode) -> NotebookNode:
+    """Name each cell by its position, since the usual random ids make equal notebooks differ."""
+    for position, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{position}"
+    return notebook
+
+
 @dataclass(frozen=True)
 class Notebook:
     root: Path
@@ -27,11 +34,8 @@ class Notebook:
         return self.root / f"{self.name}.py"
 
     def read(self) -> NotebookNode:
-        """The notebook without outputs. Cell ids are their positions, so they do not churn."""
-        notebook = jupytext.read(self.source)
-        for position, cell in enumerate(notebook.cells):
-            cell.id = f"cell-{position}"
-        return notebook
+        """The notebook without outputs."""
+        return with_steady_ids(jupytext.read(self.source))
 
     @cached_property
     def declarations(self) -> dict[str, parameters.Declaration]:

@@ -14,6 +14,7 @@ import nbformat
 import papermill
 from nbformat import NotebookNode
 
+from genecircuits.compendium.catalogue import with_steady_ids
 from genecircuits.numerics.files import write_atomically
 
 
@@ -69,11 +70,10 @@ def _tidy(notebook: NotebookNode) -> NotebookNode:
     """Drop what differs between equal runs: clocks, paths, random cell ids and live widgets."""
     notebook.metadata.pop("papermill", None)
     notebook.metadata.pop("widgets", None)
-    for position, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{position}"
+    for cell in notebook.cells:
         tags = cell.metadata.get("tags")
         cell.metadata = {"tags": tags} if tags else {}
         for output in cell.get("outputs", []):
             if "application/vnd.jupyter.widget-view+json" in output.get("data", {}):
                 output.data = {"text/plain": "Run this cell to use its sliders."}
-    return notebook
+    return with_steady_ids(notebook)

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode, v4
 
-from genecircuits.compendium.catalogue import Notebook
+from genecircuits.compendium.catalogue import Notebook, with_steady_ids
 from genecircuits.numerics.files import write_atomically
 
 _SOLUTION = re.compile(r"<details>.*?</details>", re.DOTALL)
@@ -25,11 +25,9 @@ def student_copy(notebook: Notebook) -> NotebookNode:
                 cells.append(v4.new_code_cell("# Your answer"))
             if text.strip():
                 cells.append(v4.new_markdown_cell(text.strip()))
-    for position, cell in enumerate(cells):
-        cell.id = f"cell-{position}"
     content.cells = cells
     content.metadata.pop("jupytext", None)
-    return content
+    return with_steady_ids(content)
 
 
 def write_student_copies(notebooks: Sequence[Notebook], out: Path) -> None:

@@ -81,22 +81,20 @@ class Experiment:
     def observer(self, reservoirs: Reservoirs, trials: Sequence[int]) -> Callable[..., np.ndarray]:
         """``reservoirs.run``, with the protocol's noise, which each trial draws for itself."""
         p = self.protocol
-        levels = {2: p.state_noise, 3: p.observation_noise}
-        streams = {
-            kind: [parallel.generator(self.seed, trial, kind) for trial in trials]
-            for kind, level in levels.items()
-            if level
-        }
 
-        def noise(kind: int, steps: int) -> np.ndarray:
-            shape = steps, len(reservoirs.wiring)
-            return np.array([rng.normal(0, levels[kind], shape) for rng in streams[kind]])
+        def source(level: float, stream: int) -> Callable[[int], np.ndarray]:
+            rngs = [parallel.generator(self.seed, trial, stream) for trial in trials]
+            genes = len(reservoirs.wiring)
+            return lambda steps: np.array([rng.normal(0, level, (steps, genes)) for rng in rngs])
+
+        jolts = source(p.state_noise, 2) if p.state_noise else None
+        blur = source(p.observation_noise, 3) if p.observation_noise else None
 
         def run(signals: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
             steps = signals.shape[1]
-            states = reservoirs.run(signals, noise(2, steps) if p.state_noise else None, out)
-            if p.observation_noise:
-                states += noise(3, steps)
+            states = reservoirs.run(signals, jolts(steps) if jolts else None, out)
+            if blur:
+                states += blur(steps)
             return states
 
         return run

@@ -89,9 +89,8 @@ class Wiring:
         radii = abs(rows[:, self._loops]).max(axis=1, initial=0)
         for members, starts, columns in self._components:
             own = rows.take(members, axis=1)
-            if len(members) < len(
-                starts
-            ):  # a ring: each eigenvalue has the weights' geometric mean
+            # With one link a gene it is a ring, whose eigenvalues have the weights' geometric mean.
+            if len(members) == len(starts) - 1:
                 with np.errstate(divide="ignore"):
                     radii = np.maximum(radii, np.exp(np.log(abs(own)).mean(axis=1)))
             else:

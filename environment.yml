@@ -15,9 +15,10 @@ dependencies:
   - joblib>=1.4
   - jupyterlab>=4.2
   - jupytext>=1.16
+  - llvmlite>=0.45
   - matplotlib-base>=3.9
   - networkx>=3.3
-  - numba>=0.61
+  - numba>=0.62
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=2.2

@@ -44,8 +44,8 @@ class Problem:
         drive = self.levels[None, :, None]
 
         def cost(w: Any) -> Any:
-            final = compiled.solve(model, values | {"weights": w}, drive, peer.DT, [steps])
-            return gc.costs.mean_squared_error(final[..., -1], wanted)
+            final = compiled.solve(model, values | {"weights": w}, drive, peer.DT, [steps], gene=-1)
+            return gc.costs.mean_squared_error(final, wanted)
 
         self.ours = partial(autograd.value_and_grad(cost), self.weights)
 

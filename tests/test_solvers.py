@@ -1,3 +1,6 @@
+from copy import deepcopy
+from functools import partial
+
 import autograd
 import autograd.numpy as anp
 import genecircuits as gc
@@ -58,8 +61,8 @@ def test_the_three_equations_are_the_papers():
     [
         (3, 37, [50], True),
         (1, 1, range(49), False),
-        (7, 5, [0, 23, 24, 24, 25, 48], True),
-        (11, 9, [0, 23, 24, 24, 25, 48], True),
+        (7, 5, [0, 15, 16, 16, 17, 48], True),
+        (11, 9, [0, 15, 16, 16, 17, 49], True),
     ],
     ids=["final state", "trajectory", "around checkpoints", "shared values"],
 )
@@ -137,6 +140,45 @@ def test_a_population_gives_each_circuit_its_own_numbers_and_shared_values_their
     np.testing.assert_allclose(together["rates"], sum(one["rates"] for one in alone))
 
 
+@pytest.mark.parametrize("gene", [0, 1, -1])
+def test_reading_one_gene_is_the_same_as_indexing_them_all(gene):
+    rng = np.random.default_rng(0)
+    values = dict(random_circuit(models.DIMER, 3).parameters) | {"weights": rng.random((2, 3, 3))}
+    solve = partial(compiled.solve, models.DIMER, drive=rng.random((9, 5, 2)), dt=0.1, reads=[4, 9])
+    (back, levels), (back_from_all, expected) = (
+        autograd.make_vjp(read)(values)
+        for read in (partial(solve, gene=gene), lambda p: solve(p)[..., gene])
+    )
+    np.testing.assert_array_equal(levels, expected, strict=True)
+    np.testing.assert_equal(back(levels), back_from_all(levels))
+
+
+def test_results_and_gradients_outlive_later_calls_and_changes_to_the_drive():
+    values, drive = dict(random_circuit(models.ADDITIVE, 2).parameters), np.ones((1, 32, 1))
+    solve = partial(compiled.solve, models.ADDITIVE, drive=drive, dt=0.1, reads=[5])
+    (back, _), levels = autograd.make_vjp(solve)(values), solve(values)
+    gradient = back(levels)
+    copies = deepcopy((levels, gradient))
+    drive *= 2
+    assert (solve(values) != levels).all()
+    np.testing.assert_equal(back(levels), copies[1])
+    back(2 * levels)
+    np.testing.assert_equal((levels, gradient), copies)
+
+
+@pytest.mark.parametrize(("circuits", "batch", "inputs"), [(0, 3, 1), (2, 0, 1), (2, 3, 0)])
+def test_an_axis_may_be_empty(circuits, batch, inputs):
+    values = {"rates": np.ones(1), "initial": np.zeros(1)}
+    back, levels = autograd.make_vjp(
+        lambda w: compiled.solve(
+            models.ADDITIVE, values | {"weights": w}, np.ones((1, batch, inputs)), 0.5, [0, 2]
+        )
+    )(np.zeros((circuits, 1, 1)))
+    assert levels.shape == (2, circuits, batch, 1)
+    np.testing.assert_allclose(levels[1], 0.375)
+    np.testing.assert_allclose(back(np.ones(levels.shape)), batch * 0.5 * 0.25 * 0.25)
+
+
 def test_huge_weights_are_safe():
     p = dict(gc.Circuit({"weights": [[8000.0, 0], [-8000.0, 0]]}).parameters)
     drive = np.zeros((1, 1, 1))
@@ -173,7 +215,11 @@ def test_a_grid_delivers_each_pulses_exact_dose():
         ({"reads": [5, 2]}, "increasing"),
         ({"reads": np.array([5, 2], np.uint8)}, "increasing"),
         ({"reads": [-1]}, "increasing"),
+        ({"reads": [None]}, "whole numbers"),
         ({"dt": 0}, "dt"),
+        ({"dt": [0.1]}, "dt"),
+        ({"gene": 3}, "one of the 3 genes"),
+        ({"gene": [0, 1]}, "one of the 3 genes"),
         ({"parameters": {"weights": np.ones((3, 3))}}, "rates, initial"),
         (
             {"parameters": {"weights": np.ones((2, 2)), "rates": [1] * 3, "initial": [1] * 3}},

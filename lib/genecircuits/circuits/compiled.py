@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from autograd.tracer import getval
+from autograd.tracer import getval, isbox
 
-from genecircuits.circuits.engine import PullBack, Solver, differentiable, layout
+from genecircuits.circuits.engine import Solver
+from genecircuits.circuits.kernel import layout
 from genecircuits.circuits.models import Model
-from genecircuits.numerics import checks
+from genecircuits.circuits.primitive import PullBack, recorded
 
 Shape = tuple[int, ...]
 
@@ -21,72 +24,81 @@ def solve(
     drive: np.ndarray,
     dt: float,
     reads: Sequence[int] | np.ndarray,
+    gene: int | None = None,
 ) -> Any:
     """Gene levels after each number of Euler steps in ``reads``, differentiable in ``parameters``.
 
     ``parameters`` holds the model's parameters and "initial". For a population of circuits, give
     any of them leading axes. ``drive`` has shape ``(steps, batch, inputs)``, or one row if it is
     constant; input m drives gene m. The result has shape ``(reads, *population, batch, genes)``.
+    Giving a ``gene`` is the same as taking ``[..., gene]`` of that, without keeping the others.
 
     >>> from genecircuits.circuits.models import ADDITIVE
     >>> one_gene = {"weights": np.zeros((1, 1)), "rates": np.ones(1), "initial": np.zeros(1)}
     >>> solve(ADDITIVE, one_gene, np.zeros((1, 1, 1)), dt=0.5, reads=[1, 2]).ravel()
     array([0.25 , 0.375])
     """
-    checks.positive(dt=dt)
-    names = _names(model)
-    if missing := [name for name in names if name not in parameters]:
-        raise ValueError(f"The {model.name} model needs values for: {', '.join(missing)}.")
-    values = [parameters[name] for name in names]
-    shapes, steps = tuple([np.shape(getval(value)) for value in values]), np.asarray(reads)
-    problem = _problem(model, shapes, dt, steps.tobytes(), steps.dtype, steps.shape)
-    return differentiable(partial(problem.run, drive), *values)
-
-
-@lru_cache(64)
-def _names(model: Model) -> list[str]:
-    return list(layout(model, 1, 1))[:-1]
+    if isbox(drive):
+        raise TypeError("The compiled solver has no gradient for the drive; use solvers.euler.")
+    try:
+        given = [parameters[name] for name in model.given]
+    except KeyError:
+        missing = ", ".join(name for name in model.given if name not in parameters)
+        raise ValueError(f"The {model.name} model needs values for: {missing}.") from None
+    values, steps = [np.asarray(getval(value)) for value in given], np.asarray(reads)
+    traced, shapes = tuple(map(isbox, given)), tuple(map(attrgetter("shape"), values))
+    key = model, shapes, traced, dt, gene, steps.tobytes(), steps.dtype, steps.shape
+    try:
+        problem = _problem(*key)
+    except TypeError:  # an argument that cannot be a key, and so is wrong: have it named
+        problem = _Problem(*key)
+    return recorded(problem.run(values, drive), *compress(given, traced))
 
 
 class _Problem:
     """Where the parameters of some shapes go in the solver's rows. Checked once, and then reused."""
 
     def __init__(
-        self,
-        model: Model,
-        shapes: tuple[Shape, ...],
-        dt: float,
-        reads: bytes,
-        kind: Any,
-        form: Shape,
-    ) -> None:
+        self, model: Model, shapes: tuple[Shape, ...], traced: tuple[bool, ...], dt: float,
+        gene: Any, reads: bytes, kind: Any, form: Shape,
+    ) -> None:  # fmt: skip
         n = shapes[-1][-1] if shapes[-1] else 0
         pairs = list(zip(shapes, layout(model, n, n).values(), strict=False))
         if not n or any(shape[-len(own) :] != own for shape, own in pairs):
             raise ValueError(f"Parameter shapes {list(shapes)} do not describe {n} genes.")
-        self.solver = Solver(model, n, n, dt, np.frombuffer(reads, kind).reshape(form))
+        if gene is not None and not (isinstance(gene, int | np.integer) and -n <= gene < n):
+            raise ValueError(f"gene must be the index of one of the {n} genes, not {gene!r}.")
+        outputs = range(n) if gene is None else range(gene % n, gene % n + 1)
+        steps: Any = np.frombuffer(reads, kind).reshape(form) if kind.kind in "iu" else []
+        self.solver, self.scales = Solver(model, n, outputs, dt, steps), np.ones(len(outputs))
         self.population = np.broadcast_shapes(*(shape[: -len(own)] for shape, own in pairs))
-        self.parts, end = [], 0
+        self.last, self.parts, end = (n,) * (gene is None), [], 0
         for shape, own in pairs:
             start, end = end, end + math.prod(own)
             self.parts.append((slice(start, end), shape, self.population + own))
+        self.wanted = frozenset(compress(model.given, traced))
+        self.traced = list(compress(self.parts, traced))
 
-    def run(self, drive: Any, traced: bool, *values: Any) -> tuple[np.ndarray, PullBack]:
-        rows = np.empty((math.prod(self.population), self.solver.length))
-        rows[:, -self.solver.genes :] = 1  # the scales
+    def _rows(self, values: Sequence[Any]) -> np.ndarray:
+        if not self.population:
+            return np.concatenate((*values, self.scales), axis=None)[None]
+        rows = np.ones((math.prod(self.population), self.solver.length))
         for value, (columns, _, full) in zip(values, self.parts, strict=True):
             rows[:, columns].reshape(full)[...] = value
-        levels, adjoint = self.solver.run(rows, drive, traced)
-        levels = levels.swapaxes(0, 1)
+        return rows
+
+    def run(self, values: Sequence[Any], drive: Any) -> tuple[np.ndarray, PullBack]:
+        levels, adjoint = self.solver.run(self._rows(values), drive, self.wanted)
+        circuits, reads, batch, count = levels.shape
 
         def pull_back(by_levels: np.ndarray) -> list[np.ndarray]:
-            by_rows = adjoint(by_levels.reshape(levels.shape).swapaxes(0, 1))
-            return [_sum_to(shape, by_rows[:, at].reshape(full)) for at, shape, full in self.parts]
+            by_rows = adjoint(by_levels.reshape(reads, circuits, batch, count).swapaxes(0, 1))
+            return [_sum_to(shape, by_rows[:, at].reshape(full)) for at, shape, full in self.traced]
 
-        return levels.reshape(len(levels), *self.population, *levels.shape[2:]), pull_back
+        return levels.swapaxes(0, 1).reshape(reads, *self.population, batch, *self.last), pull_back
 
 
-_problem = lru_cache(64)(_Problem)
+_problem = lru_cache(64, typed=True)(_Problem)
 
 
 def _sum_to(shape: tuple[int, ...], gradient: np.ndarray) -> np.ndarray:

@@ -3,11 +3,13 @@
 A cost reduces the last two axes. Leading axes are circuits that train side by side.
 """
 
+from functools import partial
 from typing import Any
 
 import autograd.numpy as np
 from autograd.extend import defjvp, defvjp, primitive
 from autograd.tracer import isbox
+from numpy import add, float64
 
 
 def mean_squared_error(outputs: Any, targets: Any) -> Any:
@@ -15,21 +17,21 @@ def mean_squared_error(outputs: Any, targets: Any) -> Any:
     shape = getattr(targets, "shape", None)
     if shape and not isbox(targets) and getattr(outputs, "shape", ())[-len(shape) :] == shape:
         return _squared_error(outputs, targets)
-    return _squared_error.fun(outputs, targets)
+    return np.sum((outputs - targets) ** 2, axis=(-2, -1)) / np.size(targets)
 
 
 # As one primitive: recording its four operations takes autograd as long as solving a small circuit.
 @primitive
 def _squared_error(outputs: Any, targets: Any) -> Any:
-    return ((outputs - targets) ** 2).sum(axis=(-2, -1)) / np.size(targets)
+    return add.reduce((outputs - targets) ** 2, (-2, -1)) / targets.size
 
 
-def _slope(outputs: Any, targets: Any) -> Any:
-    return (outputs - targets) * (2 / targets.size)
+def _slope(outputs: Any, targets: Any, by: Any) -> Any:
+    return (outputs - targets) * (by * (float64(2) / targets.size))[..., None, None]
 
 
-defvjp(_squared_error, lambda _, *at: lambda by: (_slope(*at).T * np.transpose(by)).T)
-defjvp(_squared_error, lambda nudge, _, *at: np.sum(nudge * _slope(*at), axis=(-2, -1)))
+defvjp(_squared_error, lambda _, *at: partial(_slope, *at))
+defjvp(_squared_error, lambda nudge, _, *at: np.sum(nudge * _slope(at[0], at[1], 1), axis=(-2, -1)))
 
 
 def cross_entropy(outputs: Any, targets: Any) -> Any:

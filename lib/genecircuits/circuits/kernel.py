@@ -1,216 +1,249 @@
-"""Euler's method and its discrete adjoint, for any rate law and any number of genes.
+"""The solver's two kernels: all the steps forward, and all the steps back.
 
-This file is not imported directly. ``engine.py`` loads it followed by what ``codegen.py`` writes
-for one law:
-
-``activate``             works out, once a regulator, the parts of a link's term that need only x
-``regulator``            loads those, and x, as what a regulator sends to its targets
-``no_links``, ``gather`` start a gene's totals over its regulators, and take one link in
-``save``, ``restore``    keep those totals, or their gradient, in the scratch array
-``law``                  dy/dt; leaves on the tape the values that the adjoint will need
-``law_adjoint``          carries a cost's gradient from dy/dt to the level and the totals,
-``link_adjoint``         on from the totals to one link's two ends,
-``activate_adjoint``     and from what a regulator sent to its level
-
-A lane runs one circuit on one input, and a block is WIDTH lanes. A unit is ``size`` inputs of one
+A lane runs one circuit on one input, and a block is ``width`` lanes. A unit is ``size`` inputs of one
 circuit. If a block is a unit, its lanes share one copy of the values; otherwise each has its own.
-Links are taken three target genes at a time, so that a regulator's level is loaded once for all.
 """
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any, NamedTuple
 
-import numpy as np
+from genecircuits.circuits.models import Dynamics, Model
+from genecircuits.circuits.steps import Steps
+from genecircuits.circuits.terms import Hoisted, Known, dt, evaluate, slope, terms_of, times
+from genecircuits.numerics.compilation import Kernel
+from genecircuits.numerics.lanes import Lanes, Rows
+from genecircuits.numerics.tracing import Whole, Wholes, span, when
 
-from genecircuits.numerics import lanes
-from genecircuits.numerics.lanes import inline, kernel
-
-# Placeholders, which the generated code replaces.
-_: Any = None
-WIDTH = COPIES = SUMS = _  # doubles in a row of levels, of values, and of the values' gradient
-LINKS = GENES = SCRATCH = SLOTS = _  # rows for a link's values, a gene's, its scratch, its step
-load = store = add = value = credit = _  # as ``lanes.rows`` makes them
-activate = regulator = no_links = gather = save = restore = law = _
-law_adjoint = link_adjoint = activate_adjoint = by_regulator = save_by_regulator = _
-
-Array = np.ndarray
+SHARED_WIDTH, OWN_WIDTH = 32, 16  # lanes, if they share a circuit and if each has its own
+SPAN = 16  # steps between checkpoints
 
 
-@inline
-def _place(lane: int, size: int, batch: int) -> tuple[int, int, int]:
-    """The unit, circuit and input of a lane, counted over all blocks."""
-    unit, parts = lane // size, (batch + size - 1) // size
-    return unit, unit // parts, unit % parts * size + lane % size
+def layout(model: Dynamics, genes: int, outputs: int) -> dict[str, tuple[int, ...]]:
+    """The name and shape of each part of a circuit's row of values, in order."""
+    shapes = {p.name: p.shape(genes) for p in model.link_parameters + model.gene_parameters}
+    return shapes | {"initial": (genes,), "scale": (outputs,) if outputs > 1 else ()}
 
 
-@inline
-def _deal(values: Array, first: int, end: int, size: int, batch: int, dealt: Array) -> None:
-    """Give each lane the values of its circuit. Spare lanes repeat the last."""
-    for lane in range(COPIES):
-        circuit = _place(min(first + lane, end - 1), size, batch)[1]
-        for row in range(values.shape[1]):
-            dealt[row * COPIES + lane] = values[circuit, row]
+class Form(NamedTuple):
+    """What is fixed when a kernel is compiled."""
+
+    model: Model
+    genes: int
+    shared: bool
+    wanted: frozenset[str]  # the values whose gradient is needed
+    replays: bool  # the tape is too long to keep: keep checkpoints, and replay a span at a time
+
+    @property
+    def width(self) -> int:
+        return SHARED_WIDTH if self.shared else OWN_WIDTH
+
+    @property
+    def step(self) -> int:
+        """The rows that a step takes on the tape."""
+        return self.genes * (1 + len(terms_of(self.model).kept))
 
 
-@inline
-def _input(drive: Array, step: int, i: int, first: int, like: Any) -> Any:
-    if i >= drive.shape[1]:
-        return lanes.spread(0.0, like)
-    return load(drive[step if len(drive) > 1 else 0, i, first:], 0)
+class Arguments(NamedTuple):
+    """What both kernels take."""
+
+    begin: Whole  # this call's lanes
+    end: Whole
+    size: Whole
+    batch: Whole
+    reads: Wholes  # a zero, and then the steps after which the outputs are read
+    times: Whole  # how many of those there are
+    first_output: Whole  # the first gene that is read, and how many are
+    watched: Whole
+    dt: Rows
+    values: Rows  # (circuits, length)
+    length: Whole
+    drive: Rows  # (steps, inputs, columns)
+    varies: Whole  # or it has one step
+    inputs: Whole
+    columns: Whole
+    outputs: Rows  # (circuits, times, batch, watched)
+    levels: Rows  # the same before scaling, if the scales' gradient is wanted
+    by_outputs: Rows
+    by_values: Rows  # (units, length)
+    records: Rows  # for each block, the tape or the checkpoints
+    record: Whole  # the rows in one
+    scratch: Rows
 
 
-@kernel
-def _march(
-    n: int, dealt: Array, drive: Array, first: int, dt: float, start: int, steps: int,
-    scratch: Array, tape: Array,
-) -> None:  # fmt: skip
-    """From the state at the head of the tape, take ``steps`` steps, leaving each on the tape."""
-    for t in range(steps):
-        now = t * n * SLOTS
-        for j in range(n):
-            activate(scratch, j, load(tape, now + j))
-        for a in range(0, n, 3):
-            b, c = min(a + 1, n - 1), min(a + 2, n - 1)
-            ya, yb, yc = load(tape, now + a), load(tape, now + b), load(tape, now + c)
-            ta = tb = tc = no_links(ya)
-            for j in range(n):
-                x = regulator(scratch, j, load(tape, now + j))
-                ta = gather(ta, x, ya, dealt, a * n + j, n * n)
-                tb = gather(tb, x, yb, dealt, b * n + j, n * n)
-                tc = gather(tc, x, yc, dealt, c * n + j, n * n)
-            save(scratch, a, ta)
-            save(scratch, a + 1, tb)
-            save(scratch, a + 2, tc)
-        for i in range(n):
-            y = load(tape, now + i)
-            signal = _input(drive, start + t, i, first, y)
-            change = law(restore(scratch, i), y, signal, dealt, LINKS * n * n + i, n, tape, now + i)
-            store(tape, now + n * SLOTS + i, y + dt * change)
+class _Writer:
+    def __init__(self, form: Form, given: Arguments) -> None:
+        self.form, self.given, self.used = form, given, 0
+        self.terms, self.width = terms_of(form.model), form.width
+        self.starts, longest = {}, 0
+        for name, shape in layout(form.model, form.genes, form.genes).items():
+            self.starts[name], longest = longest, longest + math.prod(shape)
+        self.copies = 1 if form.shared else self.width
+        self.steps = Steps(
+            self.terms, form.genes, self.width, self.copies, form.wanted, self.scratch
+        )
+        self.dealt, self.by_dealt = (self.scratch(longest, self.copies) for _ in range(2))
+        self.zeros, self.scaled, self.unscaled = (self.scratch(1, self.width) for _ in range(3))
+        self.places = Wholes(self.scratch(1, self.width).pointer)  # of lanes, among the outputs
+
+    def scratch(self, rows: int, width: int) -> Rows:
+        first, self.used = self.used, self.used + -(-rows * width // 8) * 8
+        return self.given.scratch.after(first).by(width)
+
+    def _place(self, lane: Whole) -> tuple[Whole, Whole, Whole]:
+        """The unit, circuit and input of a lane, counted over all blocks."""
+        size = self.given.size
+        unit, parts = lane // size, (self.given.batch + size - 1) // size
+        return unit, unit // parts, unit % parts * size + lane % size
+
+    def _value(self, name: str, index: Whole) -> Lanes:
+        return self.dealt[self.starts[name] + index]
+
+    def _owners(self) -> Iterator[tuple[Hoisted, Whole, Whole, Known]]:
+        """Each link and gene: its hoisted parts, their row, their gradient's, and its values."""
+        model, n = self.form.model, self.form.genes
+        for i in span(0, n):
+            for j in span(0, n):
+                known = {p: self._value(p.name, i * n + j) for p in model.link_parameters}
+                yield self.terms.of_link, i * n + j, j * n + i, known
+            known = {p: self._value(p.name, i) for p in model.gene_parameters}
+            yield self.terms.of_gene, i, i, known | {dt: self.given.dt[0]}
+
+    def _blocks(self) -> Iterator[Whole]:
+        """A loop over the blocks' first lanes, which sets each up. Spare lanes repeat the last."""
+        given, width = self.given, self.width
+        self.zeros[0] = 0.0
+        for first in span(given.begin, given.end, width):
+            self.column = self._place(first)[2]
+            left = given.batch - self.column if self.form.shared else given.end - first
+            self.live, block = left.at_most(width), (first - given.begin) // width
+            self.record = given.records.by(width).after(block * given.record)
+            for lane in span(0, self.live):
+                _, circuit, which = self._place(first + lane)
+                self.places[lane] = (circuit * given.times * given.batch + which) * given.watched
+            for lane in span(0, self.copies):
+                circuit = self._place((first + lane).at_most(given.end - 1))[1]
+                values = given.values.after(circuit * given.length)
+                for row in span(0, given.length):
+                    self.dealt.by(1)[row * self.copies + lane] = values[row]
+            for parts, row, _, known in self._owners():
+                for part, name in parts.items():
+                    self.steps.constants[name][row] = evaluate(part, known)
+            yield first
+
+    def _signal(self, t: Whole, i: Whole) -> Rows:
+        given = self.given
+        row = given.drive.after((t * given.varies * given.inputs + i) * given.columns + self.column)
+        return row.unless(i + 1 > given.inputs, self.zeros).by(self.width)
+
+    def _checkpoint(self, t: Whole) -> Rows:
+        return self.record.after(t // SPAN * self.form.genes)
+
+    def _copy(self, source: Rows, target: Rows) -> None:
+        for i in span(0, self.form.genes):
+            target[i] = source[i]
+
+    def forward(self) -> None:
+        form, given, steps = self.form, self.given, self.steps
+        for _ in self._blocks():
+            self._copy(self.dealt.after(self.starts["initial"]), steps.state)
+            for read in span(0, given.times):
+                for t in span(given.reads[read], given.reads[read + 1]):
+                    tape = None
+                    if form.replays:
+                        with when((t % SPAN).equals(0)):
+                            self._copy(steps.state, self._checkpoint(t))
+                    elif form.wanted:
+                        tape = self.record.after(t * form.step)
+                    steps.advance(partial(self._signal, t), tape)
+                self._read(read)
+
+    def _read(self, read: Whole) -> None:
+        given = self.given
+        for o in span(0, given.watched):
+            self.unscaled[0] = self.steps.state[given.first_output + o]
+            self.scaled[0] = self._value("scale", o) * self.unscaled[0]
+            for lane in span(0, self.live):
+                place = self.places[lane] + read * given.batch * given.watched + o
+                given.outputs[place] = self.scaled.by(1)[lane]
+                if "scale" in self.form.wanted:
+                    given.levels[place] = self.unscaled.by(1)[lane]
+
+    def adjoint(self) -> None:
+        form, given, steps = self.form, self.given, self.steps
+        replayed = self.scratch(SPAN * form.step * form.replays, self.width)
+        low, high = self._place(given.begin)[0], self._place(given.end)[0]
+        for entry in span(low * given.length, high * given.length):
+            given.by_values[entry] = 0.0
+        for first in self._blocks():
+            self._clear()
+            for read in span(given.times - 1, -1, -1):
+                self._seed(read)
+                for t in span(given.reads[read + 1] - 1, given.reads[read] - 1, -1):
+                    tape = (
+                        self._replay(t, replayed)
+                        if form.replays
+                        else self.record.after(t * form.step)
+                    )
+                    steps.unwind(partial(self._signal, t), tape)
+            self._collect(first)
+
+    def _clear(self) -> None:
+        for row in span(0, self.given.length):
+            self.by_dealt[row] = 0.0
+        for parts, row, _, _ in self._owners():
+            for name in parts.using(self.form.wanted).values():
+                self.steps.by_constants[name][row] = 0.0
+        for i in span(0, self.form.genes):
+            self.steps.by_state[i] = 0.0
+        self.scaled[0] = self.unscaled[0] = 0.0
+
+    def _seed(self, read: Whole) -> None:
+        """Take in the gradient of one read's outputs. That of spare lanes stays zero."""
+        given, scales = self.given, "scale" in self.form.wanted
+        for o in span(0, given.watched):
+            for lane in span(0, self.live):
+                place = self.places[lane] + read * given.batch * given.watched + o
+                self.scaled.by(1)[lane] = given.by_outputs[place]
+                if scales:
+                    self.unscaled.by(1)[lane] = given.levels[place]
+            self.steps.by_state[given.first_output + o] += self.scaled[0] * self._value("scale", o)
+            if scales:
+                self.by_dealt.absorb(self.starts["scale"] + o, self.scaled[0] * self.unscaled[0])
+
+    def _replay(self, t: Whole, tape: Rows) -> Rows:
+        """Step t's part of the tape, which is filled from a checkpoint at the end of each span."""
+        form, steps, last = self.form, self.steps, self.given.reads[self.given.times] - 1
+        with when((t % SPAN).equals(SPAN - 1) | t.equals(last)):
+            self._copy(self._checkpoint(t), steps.state)
+            for again in span(t - t % SPAN, t + 1):
+                steps.advance(partial(self._signal, again), tape.after(again % SPAN * form.step))
+        return tape.after(t % SPAN * form.step)
+
+    def _collect(self, first: Whole) -> None:
+        """Carry the gradient from the hoisted parts to the values, and add each lane's to its unit."""
+        given, steps = self.given, self.steps
+        for parts, row, other, known in self._owners():
+            for part, name in parts.using(self.form.wanted).items():
+                for p in sorted(part.free_symbols - {dt}, key=str):
+                    by = times(steps.by_constants[name][other], slope(part, p), known)
+                    self.by_dealt.absorb(self.starts[p.name] + row, by)
+        for i in span(0, self.form.genes):
+            self.by_dealt.absorb(self.starts["initial"] + i, steps.by_state[i])
+        for lane in span(0, self.live.at_most(self.copies)):
+            sums = given.by_values.after(self._place(first + lane)[0] * given.length)
+            for row in span(0, given.length):
+                sums[row] += self.by_dealt.by(1)[row * self.copies + lane]
 
 
-@kernel
-def _unwind(
-    n: int, dealt: Array, drive: Array, first: int, dt: float, start: int, late: int, early: int,
-    scratch: Array, tape: Array, by_state: Array, by_dealt: Array,
-) -> None:  # fmt: skip
-    """Carry the gradient from the state at step ``late`` of the tape back to that at ``early``."""
-    for t in range(late - 1, early - 1, -1):
-        now = t * n * SLOTS
-        for i in range(n):
-            y, later = load(tape, now + i), load(by_state, i)
-            signal, row = _input(drive, start + t, i, first, y), LINKS * n * n + i
-            by_y, by_totals = law_adjoint(
-                dt * later, y, signal, dealt, by_dealt, row, n, tape, now + i
-            )
-            store(by_state, i, later + by_y)
-            save(scratch, i, by_totals)
-            activate(scratch, i, y)
-        for a in range(0, n, 3):  # past the last gene, the totals' gradient is zero
-            b, c = min(a + 1, n - 1), min(a + 2, n - 1)
-            ya, yb, yc = load(tape, now + a), load(tape, now + b), load(tape, now + c)
-            ba, bb, bc = restore(scratch, a), restore(scratch, a + 1), restore(scratch, a + 2)
-            by_a = by_b = by_c = lanes.spread(-0.0, ya)  # adding it compiles to nothing
-            for j in range(n):
-                x = regulator(scratch, j, load(tape, now + j))
-                by_x = by_regulator(scratch, j, by_state)
-                by_x, by_a = link_adjoint(ba, x, ya, by_x, by_a, dealt, by_dealt, a * n + j, n * n)
-                by_x, by_b = link_adjoint(bb, x, yb, by_x, by_b, dealt, by_dealt, b * n + j, n * n)
-                by_x, by_c = link_adjoint(bc, x, yc, by_x, by_c, dealt, by_dealt, c * n + j, n * n)
-                save_by_regulator(scratch, j, by_state, by_x)
-            add(by_state, a, by_a)
-            add(by_state, b, by_b)
-            add(by_state, c, by_c)
-        for j in range(n):
-            activate_adjoint(scratch, j, load(tape, now + j), by_state)
+@cache
+def compiled(form: Form, direction: str) -> tuple[Kernel, int]:
+    """The "forward" or "adjoint" kernel, and how many doubles of scratch it needs."""
+    writers = []
 
+    def write(*arguments: Any) -> None:
+        writers.append(_Writer(form, Arguments(*arguments)))
+        getattr(writers[0], direction)()
 
-@kernel
-def forward(
-    n: int, size: int, dt: float, reads: Array, span: int, begin: int, end: int, dealt: Array,
-    scratch: Array, tapes: Array, checkpoints: Array, values: Array, drive: Array, outputs: Array,
-) -> None:  # fmt: skip
-    """Fill ``outputs[circuit, read, input, output]`` for the lanes from ``begin`` to ``end``.
-
-    The tape holds ``span`` steps, and a checkpoint keeps the state at the start of each span.
-    If there is one tape and one checkpoint, they are used over and over, and there is no adjoint.
-    """
-    batch, count = outputs.shape[2:]
-    initial = (LINKS * n + GENES) * n
-    for first in range(begin, end, WIDTH):
-        block, offset = (first - begin) // WIDTH, _place(first, size, batch)[2]
-        tape, kept = tapes[block % len(tapes)], checkpoints[block % len(tapes)]
-        _deal(values, first, end, size, batch, dealt)
-        for i in range(n):
-            store(tape, i, value(dealt, initial + i))
-        read = 0
-        for start in range(0, reads[-1] + 1, span):
-            if start:
-                for i in range(n):
-                    store(tape, i, load(tape, span * n * SLOTS + i))
-            for i in range(n):
-                store(kept[start // span % len(kept)], i, load(tape, i))
-            _march(n, dealt, drive, offset, dt, start, min(span, reads[-1] - start), scratch, tape)
-            since = read
-            while read < len(reads) and reads[read] < start + span:
-                read += 1
-            for lane in range(min(WIDTH, end - first) if read > since else 0):
-                _, circuit, which = _place(first + lane, size, batch)
-                for r in range(since, read if which < batch else since):
-                    last = (reads[r] - start) * n * SLOTS + n - count
-                    for o in range(count):
-                        scale = values[circuit, initial + n + o]
-                        outputs[circuit, r, which, o] = scale * tape[(last + o) * WIDTH + lane]
-
-
-@kernel
-def adjoint(
-    n: int, size: int, dt: float, reads: Array, span: int, begin: int, end: int, dealt: Array,
-    scratch: Array, tapes: Array, checkpoints: Array, values: Array, drive: Array, by_state: Array,
-    by_dealt: Array, places: Array, by_outputs: Array, by_values: Array,
-) -> None:  # fmt: skip
-    """Add to ``by_values[unit]`` the gradient that ``by_outputs`` implies.
-
-    If the forward pass fitted on the tape, it is there still. Otherwise each span is replayed.
-    """
-    batch, count = by_outputs.shape[2:]
-    initial = (LINKS * n + GENES) * n
-    for first in range(begin, end, WIDTH):
-        block, offset = (first - begin) // WIDTH, _place(first, size, batch)[2]
-        tape, used = tapes[block], min(WIDTH, end - first)
-        _deal(values, first, end, size, batch, dealt)
-        for lane in range(used):
-            places[lane, 0], places[lane, 1], places[lane, 2] = _place(first + lane, size, batch)
-        for i in range(n):
-            store(by_state, i, 0.0)
-        for entry in range(values.shape[1] * SUMS):
-            by_dealt[entry] = 0.0
-        read, spans = len(reads) - 1, reads[-1] // span + 1
-        for start in range((spans - 1) * span, -1, -span):
-            late = min(span, reads[-1] - start)
-            if spans > 1:
-                for i in range(n):
-                    store(tape, i, load(checkpoints[block, start // span], i))
-                _march(n, dealt, drive, offset, dt, start, late, scratch, tape)
-            for row in range(n * SCRATCH, (n + 2) * SCRATCH):
-                store(scratch, row, 0.0)
-            while True:
-                early = max(reads[read] - start, 0) if read >= 0 else 0
-                _unwind(
-                    n, dealt, drive, offset, dt, start, late, early, scratch, tape, by_state,
-                    by_dealt,
-                )  # fmt: skip
-                if read < 0 or reads[read] < start:
-                    break
-                for lane in range(used):
-                    circuit, which = places[lane, 1], places[lane, 2]
-                    for o in range(count if which < batch else 0):
-                        i, row = n - count + o, initial + n + o
-                        seed = by_outputs[circuit, read, which, o]
-                        level = tape[(early * n * SLOTS + i) * WIDTH + lane]
-                        by_state[i * WIDTH + lane] += seed * values[circuit, row]
-                        by_dealt[row * SUMS + lane % SUMS] += seed * level
-                late, read = early, read - 1
-        for i in range(n):
-            credit(by_dealt, initial + i, load(by_state, i))
-        for row in range(values.shape[1]):
-            for lane in range(min(used, SUMS)):
-                by_values[places[lane, 0], row] += by_dealt[row * SUMS + lane]
+    return Kernel(write, Arguments.__annotations__.values()), writers[0].used

@@ -74,6 +74,10 @@ class logistic(sympy.Function):
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         return self * (1 - self)
 
+    def _eval_evalf(self, precision: int) -> sympy.Expr | None:
+        u = self.args[0]
+        return (1 / (1 + sympy.exp(-u)))._eval_evalf(precision) if u.is_number else None
+
     def _latex(self, printer: Any, exp: str = "") -> str:
         power = f"^{{{exp}}}" if exp else ""
         return rf"\varphi{power}\!\left({printer._print(self.args[0])}\right)"
@@ -184,6 +188,11 @@ class Model(Dynamics):
         """Each sum or product over regulators, with the symbol that stands for it in ``law``."""
         found = sympy.ordered(self.equation.atoms(LinkSum, LinkProduct))
         return {total: sympy.Symbol(f"_total{index}") for index, total in enumerate(found)}
+
+    @cached_property
+    def given(self) -> list[str]:
+        """The names of the values that a solver needs, in the order in which it takes them."""
+        return [p.name for p in self.link_parameters + self.gene_parameters] + ["initial"]
 
     @cached_property
     def law(self) -> sympy.Expr:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from numba import njit
 
-from genecircuits.circuits.engine import PullBack
+from genecircuits.circuits.primitive import PullBack
 
 Array = np.ndarray
 

@@ -6,13 +6,16 @@ from typing import Any
 
 import autograd.numpy as anp
 import numpy as np
+from autograd.tracer import getval, isbox
 
 from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit, starting_values
 from genecircuits.circuits.constraints import Constraints
-from genecircuits.circuits.engine import PullBack, Solver, differentiable, layout
+from genecircuits.circuits.engine import Solver
+from genecircuits.circuits.kernel import layout
 from genecircuits.circuits.models import ADDITIVE, Dynamics
 from genecircuits.circuits.plain import PlainModel
+from genecircuits.circuits.primitive import recorded
 from genecircuits.circuits.rows import Rows
 from genecircuits.circuits.stimuli import with_noise
 from genecircuits.circuits.task import Task
@@ -66,6 +69,7 @@ class Space:
         for name, places in self.index.items():
             fixed[name] = np.full(places.shape, float(task.unit if name == "scale" else 1))
         self._rows = Rows(fixed, self.index, self.logarithmic)
+        self._learnt = frozenset(self.index)
         self._solvers: dict[tuple[float, bytes], Solver] = {}
         self._reads: dict[int, np.ndarray] = {}
 
@@ -110,7 +114,8 @@ class Space:
 
     def parameters(self, points: Any) -> dict[str, Any]:
         """Each parameter's values, with the leading axes of ``points``."""
-        rows = differentiable(lambda _, flat: self._rows(flat), points.reshape(-1, self.size))
+        flat = points.reshape(-1, self.size)
+        rows = recorded(self._rows(getval(flat)), flat)
         columns, leading = self._rows.columns.items(), points.shape[:-1]
         return {name: rows[:, at].reshape(leading + at.shape) for name, at in columns}
 
@@ -140,14 +145,14 @@ class Space:
             levels = anp.swapaxes(self.solve(values, drive, dt, reads), 0, 1)
             return values["scale"] * (levels[..., -count:] if count > 1 else levels[..., -1])
         if (key := (dt, reads.tobytes())) not in self._solvers:
-            self._solvers[key] = Solver(self.template.symbolic(), self.genes, count, dt, reads)
-
-        def run(traced: bool, points: np.ndarray) -> tuple[np.ndarray, PullBack]:
-            rows, to_points = self._rows(points)
-            found, to_rows = self._solvers[key].run(rows, drive, traced)
-            return found if count > 1 else found[..., 0], lambda by: to_points(to_rows(by))
-
-        return differentiable(run, points)
+            self._solvers[key] = Solver(
+                self.template.symbolic(), self.genes, range(self.genes)[-count:], dt, reads
+            )
+        rows, to_points = self._rows(getval(points))
+        wanted = self._learnt if isbox(points) else frozenset()
+        found, to_rows = self._solvers[key].run(rows, drive, wanted)
+        found = found if count > 1 else found[..., 0]
+        return recorded((found, lambda by: to_points(to_rows(by))), points)
 
     def reads(self, coarsen: int = 1) -> np.ndarray:
         """``task.reads``, worked out once."""

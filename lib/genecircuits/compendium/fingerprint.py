@@ -22,7 +22,7 @@ import sympy
 
 _LIBRARY = Path(__file__).resolve().parents[1]
 _SCIENCE = ("numerics", "circuits", "reservoirs", "networks")
-_PACKAGES = "autograd cma deap networkx numba numpy pandas scipy sympy".split()  # noqa: SIM905
+_PACKAGES = "autograd cma deap llvmlite networkx numba numpy pandas scipy sympy".split()  # noqa: SIM905
 
 
 def versions() -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""Machinery that both engines share: vector arithmetic, compilation, parallel work, checks."""
+"""Machinery that both engines share: the language of kernels, compilation, parallel work, checks."""

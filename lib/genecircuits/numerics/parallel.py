@@ -19,7 +19,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _controller, _cores = cache(ThreadpoolController), cache(joblib.cpu_count)
-_helpers = cache(lambda _: ThreadPoolExecutor(_cores()))  # by process id: a fork has no threads
 
 
 def one_blas_thread() -> Any:
@@ -44,20 +43,6 @@ def workers(jobs: int | None) -> int:
         return int(setting)
     checks.whole(1, jobs=jobs)
     return jobs
-
-
-def at_once(function: Callable[..., object], calls: Sequence[Sequence[Any]]) -> None:
-    """Make each call of a compiled function on a thread that is kept waiting, the first on this one.
-
-    It costs tens of microseconds, where starting threads costs hundreds.
-    """
-    others = [_helpers(os.getpid()).submit(function, *arguments) for arguments in calls[1:]]
-    try:
-        for arguments in calls[:1]:
-            function(*arguments)
-    finally:
-        for other in others:
-            other.result()
 
 
 def remote_workers() -> int:

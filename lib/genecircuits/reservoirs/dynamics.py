@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genecircuits.numerics import checks, lanes
-from genecircuits.reservoirs import compiled_kernel
+from genecircuits.reservoirs.kernel import PADDING, stepper
 from genecircuits.reservoirs.weights import Wiring
 
-AT_ONCE: int = compiled_kernel().TRIALS
+AT_ONCE = 8
 
 
 def _into_lanes(rows: np.ndarray) -> np.ndarray:
-    dealt = lanes.empty(rows.shape[1] * AT_ONCE).reshape(-1, AT_ONCE)
+    """A lane for each row, and as few spare ones as make a power of 2."""
+    dealt = lanes.empty(rows.shape[1], 1 << max(len(rows) - 1, 0).bit_length())
     dealt[:, : len(rows)], dealt[:, len(rows) :] = rows.T, 0
     return dealt
 
@@ -40,7 +41,8 @@ class Reservoirs:
                 f"{AT_ONCE} trials, not {weights.shape} and {gains.shape}."
             )
         self._weights, self._gains = _into_lanes(weights), _into_lanes(gains)
-        self._state, self._totals = (_into_lanes(np.zeros(gains.shape)).ravel() for _ in "ab")
+        self._levels = lanes.empty(2, -(-self._gains.size // PADDING) * PADDING)
+        self._levels[:] = 0  # the state, and its totals over regulators
 
     def run(
         self, signal: ArrayLike, jolts: np.ndarray | None = None, out: np.ndarray | None = None
@@ -58,9 +60,9 @@ class Reservoirs:
             raise ValueError(f"jolts must have shape {shape}, not {jolts.shape}.")
         checks.fits_in_memory("Keeping these states", size)
         states = (np.empty(size) if out is None else out[:size]).reshape(shape)
-        compiled_kernel().advance(
+        jolts = states[:0] if jolts is None else np.ascontiguousarray(jolts, dtype=float)
+        stepper(self._gains.shape[1])(
             self.wiring.starts, self.wiring.regulators, self._weights, self._gains,
-            _into_lanes(signal), states[:0] if jolts is None else jolts, self._state, self._totals,
-            states,
+            _into_lanes(signal), *self._levels, states, *shape, jolts, len(jolts),
         )  # fmt: skip
         return states

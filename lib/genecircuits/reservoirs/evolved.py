@@ -9,9 +9,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from genecircuits.numerics import checks, parallel
+from genecircuits.numerics import checks, gram, parallel
 from genecircuits.numerics.evolution import Individual, borrowed_streams, cma_strategy
-from genecircuits.numerics.linear import add_products
 from genecircuits.numerics.progress import progress_bar
 from genecircuits.reservoirs.dynamics import AT_ONCE, Reservoirs
 from genecircuits.reservoirs.narma import narma_series
@@ -102,9 +101,10 @@ def evolve_readout(
             states: np.ndarray, targets: np.ndarray
         ) -> Callable[[np.ndarray], np.ndarray]:
             """A candidate is weights and an intercept; its error needs only sums of products."""
-            products, variation = np.zeros((1, len(centre) + 2, len(centre) + 2)), targets.var()
-            add_products(states[None], origin[None], targets[None], products)
-            products = (products[0] + np.tril(products[0], -1).T) / len(targets)
+            totals, variation, side = gram.zeros(1, len(centre)), targets.var(), len(centre) + 2
+            gram.add_products(states[None], origin[None], targets[None], totals)
+            lower = np.tril(totals[0, :side, :side])
+            products = (lower + np.tril(lower, -1).T) / len(targets)
 
             def errors(candidates: np.ndarray) -> np.ndarray:
                 weights = candidates[:, :-1] / unit

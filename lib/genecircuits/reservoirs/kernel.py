@@ -1,92 +1,97 @@
-"""Sparse products in lanes: a step of several reservoirs, or one matrix times several vectors.
+"""Sparse products in lanes: steps of several reservoirs, or one matrix times several vectors."""
 
-This file is not imported directly: ``compiled_kernel`` loads it.
-"""
+from functools import cache
 
-from typing import Any
+from genecircuits.numerics import elementary
+from genecircuits.numerics.compilation import Kernel
+from genecircuits.numerics.lanes import Lanes, Rows, as_lanes, builtin, unzipped, where_less
+from genecircuits.numerics.tracing import Whole, Wholes, as_long_as, span, when
 
-import numpy as np
-
-from genecircuits.numerics import lanes
-from genecircuits.numerics.lanes import inline, kernel
-
-Array = np.ndarray
-TRIALS, VECTORS = 8, 16
-load, store, _ = lanes.rows(TRIALS)
-load_vectors, store_vectors, _ = lanes.rows(VECTORS)
-load_weight = lanes.rows(VECTORS, 1)[0]
+VECTORS = 16
+PADDING = 32  # the state is rounded up to a multiple of so many doubles
 
 
-def _row_sum(weight: Any, level: Any) -> Any:
-    """``total`` plus row i of the matrix times ``x``, given how to load a weight and an entry."""
+def _row_sum(
+    starts: Wholes, columns: Wholes, weights: Rows, x: Rows, i: Whole, start: Lanes
+) -> Lanes:
+    """``start``, plus row i of a matrix in compressed-row form times ``x``."""
+    total, edge, end = Rows.local(x.width, [start]), Wholes.local(starts[i]), starts[i + 1]
 
-    @inline
-    def row_sum(starts: Array, columns: Array, weights: Array, x: Array, i: int, total: Any) -> Any:
-        def term(edge: int) -> Any:
-            return weight(weights, edge) * level(x, columns[np.uint64(edge)])
+    def term(k: int) -> Lanes:
+        return weights[edge[0] + k] * x[columns[edge[0] + k]]
 
-        edge, end = starts[i], starts[i + 1]
-        while edge + 4 <= end:  # so that only one sum in four waits for the one before
-            total = total + (term(edge) + term(edge + 1) + term(edge + 2) + term(edge + 3))
-            edge += 4
-        for extra in range(3):
-            if edge + extra < end:
-                total = total + term(edge + extra)
-        return total
-
-    return row_sum
+    for _ in as_long_as(lambda: edge[0] + 3 < end):  # only one sum in four waits for the last
+        total[0] += term(0) + term(1) + term(2) + term(3)
+        edge[0] += 4
+    for extra in range(3):
+        with when(edge[0] + extra < end):
+            total[0] += term(extra)
+    return total[0]
 
 
-_regulation, _image = _row_sum(load, load), _row_sum(load_weight, load_vectors)
+@cache
+def stepper(width: int) -> Kernel:
+    """``x(t) = tanh(W x(t-1) + v z(t)) + jolts(t)``, with a trial in each of ``width`` lanes.
 
-
-@kernel
-def advance(
-    starts: Array, regulators: Array, weights: Array, gains: Array, signal: Array, jolts: Array,
-    state: Array, totals: Array, states: Array,
-) -> None:  # fmt: skip
-    """``x(t) = tanh(W x(t-1) + v z(t)) + jolts(t)``, a trial in each lane; ``jolts`` may be empty.
-
-    It takes a step for each row of ``signal``, and fills ``states[trial, step, gene]``.
+    It takes a step for each row of ``signal``, and fills ``states[trial, step, gene]``. The first
+    ``jolted`` trials have ``jolts`` of that shape too.
     """
-    trials, steps, genes = states.shape
-    for t in range(steps):
-        z = load(signal, t)
-        for i in range(genes):
-            store(totals, i, _regulation(starts, regulators, weights, state, i, load(gains, i) * z))
-        for i in range(genes):
-            store(state, i, lanes.tanh(load(totals, i)))
-        for trial in range(len(jolts)):
-            for i in range(genes):
-                state[i * TRIALS + trial] += jolts[trial, t, i]
-        for eight in range(genes // 8):
-            turned = lanes.transposed(state, 8 * eight)
-            for trial in range(TRIALS):
-                if trial < trials:
-                    store(states[trial, t], eight, turned[trial])
-        for i in range(genes // 8 * 8, genes):
-            for trial in range(trials):
-                states[trial, t, i] = state[i * TRIALS + trial]
+
+    def advance(
+        starts: Wholes, regulators: Wholes, weights: Rows, gains: Rows, signal: Rows, state: Rows,
+        totals: Rows, states: Rows, trials: Whole, steps: Whole, genes: Whole, jolts: Rows,
+        jolted: Whole,
+    ) -> None:  # fmt: skip
+        for t in span(0, steps):
+            z = signal.by(width)[t]
+            for i in span(0, genes):
+                matrix = starts, regulators, weights.by(width)
+                totals.by(width)[i] = _row_sum(*matrix, state.by(width), i, gains.by(width)[i] * z)
+            for row in span(0, (genes * width + PADDING - 1) // PADDING):
+                state.by(PADDING)[row] = elementary.tanh(totals.by(PADDING)[row])
+            for trial in span(0, jolted):
+                for i in span(0, genes):
+                    state[i * width + trial] += jolts[(trial * steps + t) * genes + i]
+            _keep(state, width, states.after(t * genes), trials, steps * genes, genes)
+
+    return Kernel(advance)
 
 
-@kernel
-def product(
-    starts: Array, columns: Array, weights: Array, vectors: Array, scale: float, result: Array
-) -> float:
-    """Set ``result`` to a matrix times ``vectors`` times ``scale``; return a measure of its size."""
-    largest, zero = 1e-300, lanes.spread(0.0, load_vectors(vectors, 0))
-    for i in range(len(starts) - 1):
-        store_vectors(result, i, scale * _image(starts, columns, weights, vectors, i, zero))
-        largest = max(largest, abs(result[i, 0]))
-    return largest
+def _keep(state: Rows, width: int, kept: Rows, trials: Whole, stride: Whole, genes: Whole) -> None:
+    """Copy each trial's levels out of its lane, eight genes at a time if there are so many."""
+    with when(genes < 8):
+        for trial in span(0, trials):
+            for i in span(0, genes):
+                kept[trial * stride + i] = state[i * width + trial]
+    for start in span(0, (genes > 7).choose(genes, 0), 8):
+        first = start.at_most(genes - 8)
+        eight = state.after(first * width).by(8)
+        for number, levels in enumerate(unzipped([eight[k] for k in range(width)])):
+            with when(trials > number):
+                kept.after(number * stride + first).by(8)[0] = levels
 
 
-@kernel
-def multiply(
-    starts: Array, columns: Array, weights: Array, vectors: Array, spare: Array, pairs: int
-) -> None:
-    """Multiply ``vectors`` by a matrix, ``2 * pairs`` times, rescaling them to keep them finite."""
-    largest = 1.0
-    for _ in range(pairs):
-        largest = product(starts, columns, weights, vectors, 1 / largest, spare)
-        largest = product(starts, columns, weights, spare, 1 / largest, vectors)
+def _multiply(
+    starts: Wholes, columns: Wholes, weights: Rows, size: Whole, vectors: Rows, other: Rows,
+    times: Whole,
+) -> None:  # fmt: skip
+    largest = Rows.local(1, [1.0])
+    for turn in span(0, times):
+        odd, scale, largest[0] = (turn % 2).equals(1), 1 / largest[0], 1e-300
+        source, result = (
+            vectors.unless(odd, other).by(VECTORS),
+            other.unless(odd, vectors).by(VECTORS),
+        )
+        for i in span(0, size):
+            result[i] = found = scale * _row_sum(starts, columns, weights, source, i, as_lanes(0))
+            first = builtin("fabs", found.window(0, 1))
+            largest[0] = where_less(largest[0], first, first, largest[0])
+
+
+@cache
+def multiplier() -> Kernel:
+    """Multiplies ``vectors`` by a matrix into ``other``, then that back into ``vectors``, and so on.
+
+    Every product but the first is rescaled, to keep it finite.
+    """
+    return Kernel(_multiply)

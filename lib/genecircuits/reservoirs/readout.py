@@ -1,20 +1,12 @@
 """The ridge-regression readout, and its error."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
 
-from genecircuits.numerics import checks
-from genecircuits.numerics.linear import add_products, factorise
-
-
-def _solver(gram: np.ndarray, penalty: float) -> Callable[[np.ndarray], np.ndarray]:
-    """Solves ``(gram + penalty) w = b`` for any b. It reads the lower triangle, and overwrites."""
-    factorise(gram, float(penalty))
-    return partial(linalg.cho_solve, (gram.T, True), check_finite=False)
+from genecircuits.numerics import checks, gram
+from genecircuits.numerics.linear import factorise, substitute
 
 
 class Ridge:
@@ -38,11 +30,13 @@ class Ridge:
         if not self.count:
             # States vary little around large means. Products taken about a rough mean keep the
             # digits on which a tiny penalty acts.
-            self._origin = states.mean(axis=-2, dtype=float)
-            self._products = np.zeros((self._origin.size // genes, genes + 2, genes + 2))
+            self._origin = np.array(
+                states[..., :: steps // 128 + 1, :].mean(axis=-2), float, order="C"
+            )
+            self._products = gram.zeros(self._origin.size // genes, genes)
         if targets.shape != states.shape[:-1] or (*targets.shape[:-1], genes) != self._origin.shape:
             raise ValueError(f"States {states.shape} and targets {targets.shape} do not match.")
-        add_products(
+        gram.add_products(
             np.ascontiguousarray(states, dtype=float).reshape(-1, steps, genes),
             self._origin.reshape(-1, genes),
             np.array(targets, dtype=float, order="C").reshape(-1, steps),
@@ -56,13 +50,18 @@ class Ridge:
         checks.positive(or_zero=True, penalty=penalty)
         if not self.count:
             raise ValueError("The readout has no training steps.")
-        means = self._products[:, -2, :-2] / self.count
-        levels, found = self._products[:, -1, -2] / self.count, []
-        for products, mean, level in zip(self._products, means, levels, strict=True):
-            gram = np.outer(products[-2, :-2], -mean)
-            gram += products[:-2, :-2]
-            found.append(_solver(gram, penalty)(products[-1, :-2] - products[-2, :-2] * level))
-        weights = np.reshape(found, self._origin.shape)
+        n = self._origin.shape[-1]
+        means, levels = (
+            self._products[:, n, :n] / self.count,
+            self._products[:, n + 1, n] / self.count,
+        )
+        found = self._products[:, n + 1, :n] - self._products[:, n, :n] * levels[:, None]
+        for products, mean, side in zip(self._products, means, found, strict=True):
+            diagonal = products.diagonal().copy()
+            factorise(products, mean * self.count**0.5, float(penalty))
+            substitute(products, side[None])
+            np.fill_diagonal(products, diagonal)
+        weights = found.reshape(self._origin.shape)
         centre = self._origin + means.reshape(weights.shape)
         return weights, levels.reshape(weights.shape[:-1]) - (centre * weights).sum(axis=-1)
 
@@ -78,12 +77,18 @@ def predictor(
     mean = train.mean(axis=0, dtype=float)
     train, test = (np.subtract(x, mean, out=x if overwrite else None) for x in (train, test))
     wide = train.shape[1] > len(train)
-    solve = _solver(train @ train.T if wide else train.T @ train, penalty)
+    products = gram.of(train.T if wide else train)
+    factorise(products, np.zeros(min(train.shape)), float(penalty))
 
     def predict(targets: np.ndarray) -> np.ndarray:
-        centred = targets - targets.mean(axis=0)
-        weights = train.T @ solve(centred) if wide else solve(train.T @ centred)
-        return test @ weights + targets.mean(axis=0)
+        if targets.ndim > 2 or targets.shape[:1] != train.shape[:1]:
+            raise ValueError(f"States {train.shape} and targets {targets.shape} do not match.")
+        centred = np.array(targets.T, dtype=float, order="C")
+        levels = centred.mean(axis=-1, keepdims=True)
+        centred -= levels
+        found = centred if wide else centred @ train
+        substitute(products, np.atleast_2d(found))
+        return ((found @ train if wide else found) @ test.T + levels).T
 
     return predict
 

@@ -15,7 +15,7 @@ from genecircuits.reservoirs.trials import Experiment, Protocol, run_trials
 
 def _block(genes: int) -> int:
     """How many steps' states are held at once: few enough to stay in the cache."""
-    return 128 * max(256 // genes, 1)
+    return 128 * min(max(512 // genes, 1), 16)
 
 
 def fit_and_predict(
@@ -44,7 +44,7 @@ def fit_and_predict(
 def fitting_memory(experiment: Experiment) -> tuple[int, int]:
     """The doubles that each trial holds, and that a job needs besides."""
     genes = len(experiment.wiring)
-    return genes**2 + 3 * _block(genes) * genes + 4 * experiment.steps, 4 * genes**2
+    return genes**2 + 3 * _block(genes) * genes + 4 * experiment.steps, 3 * genes**2
 
 
 def series_trials(

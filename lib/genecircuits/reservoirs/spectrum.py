@@ -6,7 +6,7 @@ import numpy as np
 
 from genecircuits.numerics import checks, lanes
 from genecircuits.numerics.parallel import generator
-from genecircuits.reservoirs import compiled_kernel
+from genecircuits.reservoirs.kernel import VECTORS, multiplier
 
 _DIRECT = 40  # up to this size, finding every eigenvalue is as quick
 
@@ -40,13 +40,13 @@ def _iterate(starts: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> fl
     An answer is accepted only with an eigenvector whose residual is at rounding level. A near-ring,
     whose eigenvalues are all alike in size, never gives one.
     """
-    size, kernel = len(starts) - 1, compiled_kernel()
-    basis, image = (lanes.empty(size * kernel.VECTORS).reshape(size, -1) for _ in range(2))
+    size, multiply = len(starts) - 1, multiplier()
+    basis, image = (lanes.empty(size, VECTORS) for _ in range(2))
     basis[:] = _start(*basis.shape)
     for _ in range(size // 8):
-        kernel.multiply(starts, columns, weights, basis, image, min(size, 96))
+        multiply(starts, columns, weights, size, basis, image, 2 * min(size, 96))
         basis[:] = np.linalg.qr(basis)[0]
-        kernel.product(starts, columns, weights, basis, 1.0, image)
+        multiply(starts, columns, weights, size, basis, image, 1)
         values, vectors = np.linalg.eig(basis.T @ image)
         top = abs(values).argmax()
         residual = image @ vectors[:, top] - values[top] * (basis @ vectors[:, top])

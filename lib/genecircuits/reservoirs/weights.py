@@ -36,15 +36,15 @@ class Wiring:
             network, key=lambda g: (g, "") if isinstance(g, int) else (np.inf, str(g))
         )
         place = {gene: i for i, gene in enumerate(self.genes)}
-        edges = []
+        edges: list[int] = []
         for regulator, target, sign in network.edges(data="sign", default=0):
             if isinstance(sign, str) or sign is None:
                 sign = SIGN_WORDS.get((sign or "").lower(), sign) or 0
             if sign not in (1, -1, 0):
                 raise ValueError(f"{regulator} → {target} has sign {sign!r}; use 1, -1 or 0.")
-            edges.append((place[target], place[regulator], sign))
-        columns = np.array(sorted(edges), dtype=np.int64).reshape(-1, 3).T
-        self._connect(*map(np.ascontiguousarray, columns))
+            edges += place[target], place[regulator], sign
+        columns = np.array(edges, dtype=np.int64).reshape(-1, 3).T
+        self._connect(*np.ascontiguousarray(columns[:, np.lexsort(columns[::-1])]))
 
     def _connect(self, targets: np.ndarray, regulators: np.ndarray, signs: np.ndarray) -> None:
         self.targets, self.regulators, self.signs = targets, regulators, signs

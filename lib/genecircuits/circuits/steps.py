@@ -1,0 +1,155 @@
+"""One step of Euler's method, and one of its discrete adjoint, traced for one law and size.
+
+Links are taken a tile of genes at a time, and a strip of lanes, so that their sums stay in registers.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+import sympy
+
+from genecircuits.circuits.models import I, x, y
+from genecircuits.circuits.terms import Expr, Known, Terms, evaluate, slope, times
+from genecircuits.numerics.compilation import has_wide_registers
+from genecircuits.numerics.lanes import Lanes, Rows
+from genecircuits.numerics.tracing import Whole, span
+
+Signal = Callable[[Whole], Rows]  # where a gene's input is
+Uses = list[tuple[Lanes, Expr]]  # expressions, each after its gradient
+
+_TARGETS, _REGULATORS = 4, 2  # in a tile: going forward with one total a gene, and going back
+
+
+class Steps:
+    """A block of lanes: the constants of its law, its ``state``, and the gradients of both.
+
+    Each of the law's hoisted parts has an array in ``constants``, whose rows have ``copies`` lanes.
+    Those that depend on a ``wanted`` parameter have one in ``by_constants``. Link (i, j) is row
+    ``i * genes + j`` of the first and ``j * genes + i`` of the second, which is the order in which
+    they are used. ``scratch(rows, width)`` gives memory.
+    """
+
+    def __init__(
+        self, terms: Terms, genes: int, width: int, copies: int, wanted: Collection[str],
+        scratch: Callable[[int, int], Rows],
+    ) -> None:  # fmt: skip
+        self.terms, self.genes, self.width = terms, genes, width
+        self.strip = width if has_wide_registers() else 8
+        self.state, self.by_state = scratch(genes, width), scratch(genes, width)
+        self._sent = {name: scratch(genes, width) for name in terms.of_regulator.values()}
+        self._by_totals = [scratch(genes, width) for _ in terms.totals]
+        self.constants, self.by_constants = dict[Expr, Rows](), dict[Expr, Rows]()
+        sums = max(copies, 8)  # adding up the lanes of a register can wait until the end
+        for parts, count in ((terms.of_link, genes**2), (terms.of_gene, genes)):
+            self.constants |= {name: scratch(count, copies) for name in parts.values()}
+            self.by_constants |= {
+                name: scratch(count, sums) for name in parts.using(wanted).values()
+            }
+
+    def _tiles(self, most: int) -> Iterator[list[Whole]]:
+        """A loop over groups of genes, whose sizes differ by one at most, and over strips in each."""
+        count = -(-self.genes // max(most, 1))
+        size, larger = divmod(self.genes, count)
+        middle = larger * (size + 1)
+        for start, stop, own in ((0, middle, size + 1), (middle, self.genes, size)):
+            for first in span(start, stop, own) if start < stop else []:
+                for lane in span(0, self.width, self.strip):
+                    self._lane = lane
+                    yield [first + k for k in range(own)]
+
+    def _cut(self, rows: Rows) -> Rows:
+        """The present strip of an array, or all of one that the strips share."""
+        return rows.strip(self._lane, self.strip) if rows.width == self.width else rows
+
+    def _constants(self, names: Iterable[sympy.Symbol], row: Whole) -> Known:
+        return {name: self._cut(self.constants[name])[row] for name in names}
+
+    def _link(self, i: Whole, j: Whole, level: Lanes) -> Known:
+        return self._constants(self.terms.of_link.values(), i * self.genes + j) | {y: level}
+
+    def _gene(self, i: Whole, level: Lanes, signal: Signal) -> Known:
+        own = {y: level, I: self._cut(signal(i))[0]}
+        return self._constants(self.terms.of_gene.values(), i) | own
+
+    def advance(self, signal: Signal, tape: Rows | None) -> None:
+        """Move ``state`` on. The ``tape`` gets each gene's old level, and what is kept for it."""
+        terms, cut = self.terms, self._cut
+        for (j,) in self._tiles(1):
+            level = {x: cut(self.state)[j]}
+            for part, name in terms.of_regulator.items():
+                cut(self._sent[name])[j] = evaluate(part, level)
+        for targets in self._tiles(_TARGETS // len(terms.totals)):
+            state = cut(self.state)
+            totals = [Rows.local(self.strip, list(map(float, terms.multiplies))) for _ in targets]
+            for j in span(0, self.genes):
+                sent = {name: cut(rows)[j] for name, rows in self._sent.items()}
+                for i, own in zip(targets, totals, strict=True):
+                    known = sent | self._link(i, j, state[i])
+                    for k, link in enumerate(terms.links):
+                        term = evaluate(link, known)
+                        own[k] = own[k] * term if terms.multiplies[k] else own[k] + term
+            for i, own in zip(targets, totals, strict=True):
+                known = self._gene(i, state[i], signal)
+                known |= {total: own[k] for k, total in enumerate(terms.totals)}
+                state[i] += evaluate(terms.change, known)
+                if tape:
+                    for slot, part in enumerate([y, *terms.kept]):
+                        cut(tape)[slot * self.genes + i] = evaluate(part, known)
+
+    def unwind(self, signal: Signal, tape: Rows) -> None:
+        """Carry ``by_state`` back over the step that ``tape`` holds, adding to ``by_constants``."""
+        terms, cut = self.terms, self._cut
+        for (i,) in self._tiles(1):
+            known, later = self._gene(i, cut(tape)[i], signal), cut(self.by_state)[i]
+            known |= {part: cut(tape)[s * self.genes + i] for s, part in enumerate(terms.kept, 1)}
+            uses = [(later, terms.change)]
+            cut(self.by_state)[i] = sum(_chain(uses, y, known), later)
+            for rows, by_total in zip(self._by_totals, terms.by_totals, strict=True):
+                cut(rows)[i] = times(later, by_total, known)
+            self._credit(terms.of_gene.values(), i, uses, known)
+        for regulators in self._tiles(_REGULATORS):
+            self._unwind_links(regulators, cut(tape), cut(self.by_state))
+
+    def _unwind_links(self, regulators: list[Whole], tape: Rows, by_state: Rows) -> None:
+        terms, names = self.terms, self.terms.of_regulator
+        levels: list[Known] = [{x: tape[j]} for j in regulators]
+        sent = [{name: evaluate(part, own) for part, name in names.items()} for own in levels]
+        by_sent = [Rows.local(self.strip, [0.0] * len(names)) for _ in regulators]
+        for i in span(0, self.genes):
+            tile = [
+                own | self._link(i, j, tape[i]) for j, own in zip(regulators, sent, strict=True)
+            ]
+            by_links = [self._by_links(k, i, tile) for k in range(len(terms.totals))]
+            for place, (j, known) in enumerate(zip(regulators, tile, strict=True)):
+                uses = [(by[place], link) for by, link in zip(by_links, terms.links, strict=True)]
+                self._credit(terms.of_link.values(), j * self.genes + i, uses, known)
+                for k, name in enumerate(names.values()):
+                    by_sent[place][k] = sum(_chain(uses, name, known), by_sent[place][k])
+                for part in _chain(uses, y, known):
+                    by_state[i] += part
+        for j, level, by in zip(regulators, levels, by_sent, strict=True):
+            uses = [(by[k], part) for k, part in enumerate(names)]
+            by_state[j] = sum(_chain(uses, x, level), by_state[j])
+
+    def _by_links(self, k: int, i: Whole, tile: list[Known]) -> list[Lanes]:
+        """The gradient of the term that each of a tile's links has in gene i's total k.
+
+        In a product it is that of the total, times the other factors. Those outside the tile are
+        the whole product, which is multiplied in already, over those inside: one division.
+        """
+        by_total = self._cut(self._by_totals[k])[i]
+        if not self.terms.multiplies[k]:
+            return [by_total] * len(tile)
+        factors = [evaluate(self.terms.links[k], known) for known in tile]
+        outside = by_total / math.prod(factors[1:], start=factors[0])
+        return [math.prod(factors[:p] + factors[p + 1 :], start=outside) for p in range(len(tile))]
+
+    def _credit(self, names: Iterable[sympy.Symbol], row: Whole, uses: Uses, known: Known) -> None:
+        for name in names:
+            for part in _chain(uses, name, known) if name in self.by_constants else []:
+                self._cut(self.by_constants[name]).absorb(row, part)
+
+
+def _chain(uses: Uses, symbol: sympy.Symbol, known: Known) -> list[Lanes]:
+    """The parts of a symbol's gradient, from the expressions that use it."""
+    return [times(by, slope(use, symbol), known) for by, use in uses if use.has(symbol)]

@@ -179,6 +179,22 @@ def test_an_axis_may_be_empty(circuits, batch, inputs):
     np.testing.assert_allclose(back(np.ones(levels.shape)), batch * 0.5 * 0.25 * 0.25)
 
 
+@pytest.mark.parametrize("exponent", [1.0, 2.5])
+def test_a_learnt_exponent_has_a_gradient_where_its_base_is_zero(exponent):
+    h, half = (Parameter(name, "link", "positive", start=1.0) for name in ("hill", "half"))
+    model = Model("Hill", LinkSum(W * x**h / (1 + half**h + x**h)) + I - y)
+    values = {"half": np.eye(2), "hill": np.full((2, 2), exponent), "weights": np.ones((2, 2))}
+    values["initial"], drive = np.zeros(2), np.array([[[1.0, 0.0]]])
+
+    def plain(p):
+        levels = gc.solvers.euler(lambda y, _: model.rhs(y, drive[0, 0], p), p["initial"], 0.1, 9)
+        return levels[-1, -1]
+
+    found = autograd.grad(lambda p: compiled.solve(model, p, drive, 0.1, [9]).ravel()[-1])(values)
+    for name, expected in autograd.grad(plain)(values).items():
+        np.testing.assert_allclose(found[name], expected, rtol=1e-10, equal_nan=False)
+
+
 def test_huge_weights_are_safe():
     p = dict(gc.Circuit({"weights": [[8000.0, 0], [-8000.0, 0]]}).parameters)
     drive = np.zeros((1, 1, 1))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from genecircuits.circuits.kernel import SHARED_WIDTH, SPAN, Arguments, Form, compiled, layout
+from genecircuits.circuits.kernel import SHARED_WIDTH, SPAN, Arguments, Form, kernel_for, layout
 from genecircuits.circuits.models import Model
 from genecircuits.circuits.primitive import PullBack
 from genecircuits.numerics import checks, crew, lanes, parallel
@@ -113,7 +113,7 @@ class _Workspace:
         self.drive, self.outputs = drive.transpose(0, 2, 1), np.empty(plan.shape)
         levels, self.by_outputs = np.empty((2, *plan.shape) if plan.traced else (2, 0))
         self.by_values = np.empty((circuits * plan.traced, plan.parts, solver.length))
-        kernels = [compiled(form, way) for way in ("forward", "adjoint")[: 1 + plan.traced]]
+        kernels = [kernel_for(form, way) for way in ("forward", "adjoint")[: 1 + plan.traced]]
         fixed: dict[str, Any] = dict(
             size=plan.size, batch=batch, reads=np.append(0, solver.reads), times=times,
             first_output=solver.outputs[0], watched=watched, dt=np.array([solver.dt]),

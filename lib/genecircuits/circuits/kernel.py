@@ -238,7 +238,7 @@ class _Writer:
 
 
 @cache
-def compiled(form: Form, direction: str) -> tuple[Kernel, int]:
+def kernel_for(form: Form, direction: str) -> tuple[Kernel, int]:
     """The "forward" or "adjoint" kernel, and how many doubles of scratch it needs."""
     writers = []
 

@@ -16,6 +16,20 @@ Known = dict[Expr, Lanes]
 dt = sympy.Symbol("_dt")
 
 
+class power(sympy.Function):
+    """A power with a variable exponent. SymPy's own derivatives of one are NaN at a base of zero."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        base, exponent = self.args
+        if argindex == 1:
+            return exponent * power(base, exponent - 1)
+        return self * sympy.log(base + 1e-300)
+
+
+def _with_powers(expression: Expr) -> Expr:
+    return expression.replace(lambda p: p.is_Pow and not p.exp.is_number, lambda p: power(*p.args))
+
+
 class Hoisted(dict[Expr, sympy.Symbol]):
     """The largest parts of some expressions that use only certain symbols, and a name for each.
 
@@ -53,9 +67,10 @@ class Terms:
         self.of_regulator = Hoisted("a", [x])
         self.of_link = Hoisted("b", model.link_parameters)
         self.of_gene = Hoisted("c", [dt, *model.gene_parameters])
-        self.change = self.of_gene.named(dt * model.law)
+        self.change = self.of_gene.named(dt * _with_powers(model.law))
         self.totals = list(model.totals.values())
-        self.links = [self.of_link.named(self.of_regulator.named(t.args[0])) for t in model.totals]
+        links = [_with_powers(total.args[0]) for total in model.totals]
+        self.links = [self.of_link.named(self.of_regulator.named(link)) for link in links]
         self.multiplies = [total.func is LinkProduct for total in model.totals]
         # A factor's gradient needs the other factors: the product goes in here, and is divided later.
         self.by_totals = [
@@ -123,12 +138,13 @@ def _evaluate(expression: Expr, known: Known) -> Lanes:
         return sum(values[1:], values[0])
     if expression.is_Pow:
         return _power(expression.base, expression.exp, known)
-    return getattr(elementary, expression.func.__name__)(evaluate(expression.args[0], known))
+    arguments = [evaluate(part, known) for part in expression.args]
+    return getattr(elementary, expression.func.__name__)(*arguments)
 
 
 def _power(base: Expr, exponent: Expr, known: Known) -> Lanes:
     """Small whole and half powers are multiplied out. Negative ones share a single reciprocal."""
-    if not (exponent.is_number and 2 * float(exponent) in range(-32, 33)):
+    if 2 * float(exponent) not in range(-32, 33):
         return elementary.power(evaluate(base, known), evaluate(exponent, known))
     if exponent == -1:
         return 1 / evaluate(base, known)

@@ -90,9 +90,8 @@ class Kernel:
     """
 
     def __init__(self, write: Callable[..., None], kinds: Iterable[type] = ()) -> None:
-        self.kinds = list(kinds) or [
-            p.annotation for p in inspect.signature(write).parameters.values()
-        ]
+        parameters = inspect.signature(write).parameters.values()
+        self.kinds = list(kinds) or [parameter.annotation for parameter in parameters]
         module = ir.Module()
         with function(module, "kernel", ir.VoidType(), POINTER) as new:
             words = [Wholes(new.args[0])[1 + place].value for place in range(len(self.kinds))]
@@ -115,3 +114,6 @@ class Kernel:
                 raise TypeError(f"A kernel needs a contiguous array of {dtype.__name__}.")
             words.append(given if kind is Whole else address(given))
         return struct.pack(f"{len(words)}q", *words)
+
+
+compiled = cache(Kernel)  # a function's kernel, made when it is first needed

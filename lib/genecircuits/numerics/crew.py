@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from genecircuits.numerics.compilation import Kernel
+from genecircuits.numerics.compilation import Kernel, compiled
 from genecircuits.numerics.lanes import address
 from genecircuits.numerics.tracing import (
     INTEGER,
@@ -93,7 +93,7 @@ def _lead(mailboxes: Wholes, offer_core: Whole, calls: Wholes, count: Whole) -> 
 
 
 _mailboxes = np.zeros(MOST * _APART, np.int64)
-_words, _kernel = _mailboxes.data, cache(Kernel)
+_words = _mailboxes.data  # quicker to index than the array
 _leading = [threading.Lock()]
 _helper = cache(lambda _: ThreadPoolExecutor(1))
 
@@ -122,7 +122,7 @@ class Together:
         if len(arguments) > 1:
             addresses = [address(np.frombuffer(call)) for call in self._calls]
             self._addresses = np.array(addresses, np.int64)
-            self._lead, self._serve = _kernel(_lead), _kernel(_serve)
+            self._lead, self._serve = compiled(_lead), compiled(_serve)
             self._all = self._lead.call(_mailboxes, _offer_core, self._addresses, len(arguments))
 
     def __call__(self) -> None:

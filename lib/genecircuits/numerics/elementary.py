@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from llvmlite import ir
 
-from genecircuits.numerics.lanes import Lanes, Number, Rows, alike, builtin, where_less
+from genecircuits.numerics.lanes import Lanes, Number, Rows, alike, as_lanes, builtin, where_less
 from genecircuits.numerics.tracing import Whole, function, llvm, span, when
 
 _LIMIT = 708.0  # of an exponent whose result, and its reciprocal, are normal numbers
@@ -54,10 +54,11 @@ def tanh(x: Lanes) -> Lanes:
 def _normal_log(x: Lanes) -> Lanes:
     """For a normal positive x. It is 2**e times an m near 1, whose logarithm is an atanh series."""
     code = llvm()
-    exponent = (x * math.sqrt(2)).bits(lambda bits, like: code.and_(bits, like(0x7FF << 52)))
-    e = exponent.bits(lambda bits, like: code.or_(code.lshr(bits, like(52)), like(0x433 << 52)))
-    e, s = e - (2.0**52 + 1023), (x - exponent) / (x + exponent)
-    square, series = s * s, 2 / 21 + 0 * s
+    whole = (x * math.sqrt(2)).bits(lambda bits, like: code.and_(bits, like(0x7FF << 52)))
+    # Its exponent field, as the low bits of a number that starts at 2**52.
+    e = whole.bits(lambda bits, like: code.or_(code.lshr(bits, like(52)), like(0x433 << 52)))
+    e, s = e - (2.0**52 + 1023), (x - whole) / (x + whole)
+    square, series = s * s, as_lanes(2 / 21)
     for order in range(19, 1, -2):
         series = series * square + 2 / order
     return e * _LOG2_HIGH + (2 * s + (s * square * series + e * _LOG2_LOW))

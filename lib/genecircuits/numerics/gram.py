@@ -1,17 +1,17 @@
 """Sums of products of columns: the step of least squares that takes the time.
 
-BLAS's ``dsyrk`` would need the shifted columns copied for it, and then copies them twice more. It
-reaches half this speed on 70 columns, and three quarters on 500.
+BLAS's ``dsyrk`` would need the shifted columns copied for it, and then copies them again. With
+OpenBLAS, that takes 1.6 times as long on 500 columns.
 """
 
-from functools import cache
+from itertools import product
 
 import numpy as np
 
 from genecircuits.numerics import lanes
-from genecircuits.numerics.compilation import Kernel, has_wide_registers
-from genecircuits.numerics.lanes import Rows
-from genecircuits.numerics.tracing import Whole, span, when
+from genecircuits.numerics.compilation import compiled, has_wide_registers
+from genecircuits.numerics.lanes import Lanes, Rows
+from genecircuits.numerics.tracing import Index, Whole, span, when
 
 _STEPS = 128  # at a time, so that a tile's columns stay in the cache
 _STRIP = _STEPS + 1  # rows from one strip of eight columns to the next; a power of 2 would collide
@@ -27,13 +27,14 @@ def add_products(
     values: np.ndarray, origins: np.ndarray, extra: np.ndarray, totals: np.ndarray
 ) -> None:
     """For each series, add to the lower triangle of its ``totals`` the products of these columns:
-    its ``values`` less its ``origins``, a column of ones, and its ``extra``. What is left
-    above the diagonal means nothing.
+    its ``values`` less its ``origins``, a column of ones, and its ``extra``.
+
+    What it leaves above the diagonal means nothing.
     """
     series, steps, width = values.shape
     strips = lanes.empty(totals.shape[1] // 8, _STRIP, 8)
     strips[width // 8 :] = 0
-    _kernel()(values, origins, extra, totals, strips, series, steps, width, totals.shape[1])
+    compiled(_add)(values, origins, extra, totals, strips, series, steps, width, totals.shape[1])
 
 
 def of(matrix: np.ndarray) -> np.ndarray:
@@ -46,66 +47,51 @@ def of(matrix: np.ndarray) -> np.ndarray:
     return totals[0]
 
 
-def _pack(
-    values: Rows, origins: Rows, extra: Rows, strips: Rows, steps: Whole, width: Whole
-) -> None:
-    for t in span(0, steps):
-        row = values.after(t * width)
-
-        def place(i: Whole, t: Whole = t) -> Whole:
-            return (i // 8 * _STRIP + t) * 8 + i % 8
-
-        for strip in span(0, width // 8):
-            strips.by(8)[strip * _STRIP + t] = row.by(8)[strip] - origins.by(8)[strip]
-        for i in span(width // 8 * 8, width):
-            strips[place(i)] = row[i] - origins[i]
-        strips[place(width)], strips[place(width + 1)] = 1.0, extra[t]
+def _place(strips: Rows, column: Whole, t: Index = 0) -> Rows:
+    return strips.after((column // 8 * _STRIP + t) * 8 + column % 8)
 
 
-def _tile(
-    left: Rows, right: Rows, totals: Rows, side: Whole, steps: Whole, shape: tuple[int, int]
-) -> None:
-    """Some columns of the ``left`` strip, times some whole strips, summed in registers."""
-    cells = [(totals.after(i * side + 8 * j).by(8), i, j) for i, j in np.ndindex(shape)]
+def _pack(row: Rows, origins: Rows, extra: Lanes, width: Whole, strips: Rows, t: Whole) -> None:
+    """Put one step's columns in strips of eight."""
+    for k in span(0, width // 8):
+        _place(strips, 8 * k, t).by(8)[0] = row.by(8)[k] - origins.by(8)[k]
+    for i in span(width // 8 * 8, width):
+        _place(strips, i, t)[0] = row[i] - origins[i]
+    _place(strips, width, t)[0], _place(strips, width + 1, t)[0] = 1.0, extra
+
+
+def _tile(left: Rows, right: Rows, steps: Whole, cells: dict[tuple[int, int], Rows]) -> None:
+    """To cell (i, j), add column i of the ``left`` strip times all of strip j on the ``right``."""
     sums = Rows.local(8, [0.0] * len(cells))
-    for cell, _, _ in cells:
+    for cell in cells.values():
         cell.prefetch()
     for t in span(0, steps):
-        for k, (_, i, j) in enumerate(cells):
-            sums[k] += left[t * 8 + i] * right[j * _STRIP + t]
-    for k, (cell, _, _) in enumerate(cells):
-        cell[0] += sums[k]
+        for k, (i, j) in enumerate(cells):
+            sums[k] += left[t * 8 + i] * right.by(8)[j * _STRIP + t]
+    for k, cell in enumerate(cells.values()):
+        cell.by(8)[0] += sums[k]
 
 
-@cache
-def _kernel() -> Kernel:
+def _triangle(strips: Rows, steps: Whole, columns: Whole, totals: Rows, side: Whole) -> None:
     """A tile is as large as the registers allow. Its shape has no effect on the rounding."""
     rows, most = (8, 3) if has_wide_registers() else (4, 1)
+    for j in span(0, side, 8 * most):
+        for i in span(j, columns, rows):
+            for wide in range(1, most + 1):  # fewer strips, next to the diagonal
+                with when(((i - j) // 8 + 1).at_most(most).equals(wide)):
+                    pairs = product(range(rows), range(wide))
+                    cells = {(a, b): totals.after((i + a) * side + j + 8 * b) for a, b in pairs}
+                    _tile(_place(strips, i), _place(strips, j), steps, cells)
 
-    def add(
-        values: Rows, origins: Rows, extra: Rows, totals: Rows, strips: Rows, series: Whole,
-        steps: Whole, width: Whole, side: Whole,
-    ) -> None:  # fmt: skip
-        for s in span(0, series):
-            for first in span(0, steps, _STEPS):
-                count, row = (steps - first).at_most(_STEPS), s * steps + first
-                _pack(
-                    values.after(row * width),
-                    origins.after(s * width),
-                    extra.after(row),
-                    strips,
-                    count,
-                    width,
-                )
-                for j in span(0, side, 8 * most):
-                    for i in span(j, width + 2, rows):
-                        left, right = (
-                            strips.after(i // 8 * 8 * _STRIP + i % 8),
-                            strips.after(j * _STRIP),
-                        )
-                        corner = totals.after((s * side + i) * side + j)
-                        for wide in range(1, most + 1):  # fewer strips, next to the diagonal
-                            with when(((i - j) // 8 + 1).at_most(most).equals(wide)):
-                                _tile(left, right.by(8), corner, side, count, (rows, wide))
 
-    return Kernel(add)
+def _add(
+    values: Rows, origins: Rows, extra: Rows, totals: Rows, strips: Rows, series: Whole,
+    steps: Whole, width: Whole, side: Whole,
+) -> None:  # fmt: skip
+    for s in span(0, series):
+        for first in span(0, steps, _STEPS):
+            count, origin = (steps - first).at_most(_STEPS), origins.after(s * width)
+            for t in span(0, count):
+                row = s * steps + first + t
+                _pack(values.after(row * width), origin, extra[row], width, strips, t)
+            _triangle(strips, count, width + 2, totals.after(s * side * side), side)

@@ -63,9 +63,9 @@ class Lanes:
         return Lanes(llvm().fmul(*alike(self, other)), (self, as_lanes(other)))
 
     def __neg__(self) -> "Lanes":
-        return (
-            self.factors[0] * -self.factors[1] if self.factors else Lanes(llvm().fneg(self.value))
-        )
+        if self.factors:
+            return self.factors[0] * -self.factors[1]
+        return Lanes(llvm().fneg(self.value))
 
     def __sub__(self, other: "Number") -> "Lanes":
         return self + -other
@@ -158,9 +158,8 @@ class Rows:
 
     def unless(self, condition: Whole, others: "Rows") -> "Rows":
         """The ``others``, which must be laid out alike, if the condition holds."""
-        return Rows(
-            llvm().select(condition.value, others.pointer, self.pointer), self.width, self.stride
-        )
+        chosen = llvm().select(condition.value, others.pointer, self.pointer)
+        return Rows(chosen, self.width, self.stride)
 
     def prefetch(self) -> None:
         """Have the first row brought into the cache, without waiting for it."""

@@ -71,27 +71,20 @@ def _keep(state: Rows, width: int, kept: Rows, trials: Whole, stride: Whole, gen
                 kept.after(number * stride + first).by(8)[0] = levels
 
 
-def _multiply(
+def multiply(
     starts: Wholes, columns: Wholes, weights: Rows, size: Whole, vectors: Rows, other: Rows,
     times: Whole,
 ) -> None:  # fmt: skip
+    """Multiply ``vectors`` by a matrix into ``other``, then that back into ``vectors``, and so on.
+
+    Every product but the first is rescaled, to keep it finite.
+    """
     largest = Rows.local(1, [1.0])
     for turn in span(0, times):
         odd, scale, largest[0] = (turn % 2).equals(1), 1 / largest[0], 1e-300
-        source, result = (
-            vectors.unless(odd, other).by(VECTORS),
-            other.unless(odd, vectors).by(VECTORS),
-        )
+        source = vectors.unless(odd, other).by(VECTORS)
+        result = other.unless(odd, vectors).by(VECTORS)
         for i in span(0, size):
             result[i] = found = scale * _row_sum(starts, columns, weights, source, i, as_lanes(0))
             first = builtin("fabs", found.window(0, 1))
             largest[0] = where_less(largest[0], first, first, largest[0])
-
-
-@cache
-def multiplier() -> Kernel:
-    """Multiplies ``vectors`` by a matrix into ``other``, then that back into ``vectors``, and so on.
-
-    Every product but the first is rescaled, to keep it finite.
-    """
-    return Kernel(_multiply)

@@ -5,8 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from genecircuits.numerics import checks, lanes
+from genecircuits.numerics.compilation import compiled
 from genecircuits.numerics.parallel import generator
-from genecircuits.reservoirs.kernel import VECTORS, multiplier
+from genecircuits.reservoirs.kernel import VECTORS, multiply
 
 _DIRECT = 40  # up to this size, finding every eigenvalue is as quick
 
@@ -40,13 +41,13 @@ def _iterate(starts: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> fl
     An answer is accepted only with an eigenvector whose residual is at rounding level. A near-ring,
     whose eigenvalues are all alike in size, never gives one.
     """
-    size, multiply = len(starts) - 1, multiplier()
+    size, product = len(starts) - 1, compiled(multiply)
     basis, image = (lanes.empty(size, VECTORS) for _ in range(2))
     basis[:] = _start(*basis.shape)
     for _ in range(size // 8):
-        multiply(starts, columns, weights, size, basis, image, 2 * min(size, 96))
+        product(starts, columns, weights, size, basis, image, 2 * min(size, 96))
         basis[:] = np.linalg.qr(basis)[0]
-        multiply(starts, columns, weights, size, basis, image, 1)
+        product(starts, columns, weights, size, basis, image, 1)
         values, vectors = np.linalg.eig(basis.T @ image)
         top = abs(values).argmax()
         residual = image @ vectors[:, top] - values[top] * (basis @ vectors[:, top])

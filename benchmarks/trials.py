@@ -13,7 +13,7 @@ import genecircuits as gc
 import networkx as nx
 import numpy as np
 from genecircuits.numerics.parallel import one_blas_thread, workers
-from genecircuits.reservoirs.narma import narma_series
+from genecircuits.reservoirs.narma import narma_batch, narma_series
 from genecircuits.reservoirs.readout import nrmse
 from genecircuits.reservoirs.trials import Experiment
 from reservoirpy import nodes
@@ -97,8 +97,8 @@ def jax_forms(experiment: Experiment, trials: int) -> dict[str, Form]:
     def run(compiled: Any) -> np.ndarray:
         def group(first: int) -> np.ndarray:
             numbers = range(first, first + size)
-            series = [narma_series(experiment.series_rng(n), experiment.steps) for n in numbers]
-            signals, targets, _ = map(np.array, zip(*series, strict=True))
+            rngs = list(map(experiment.series_rng, numbers))
+            signals, targets, _ = narma_batch(rngs, experiment.steps)
             with jax.default_device(jax.devices()[first // size % jax.device_count()]):
                 return np.array(compiled(*experiment.draw(numbers), signals, targets))
 

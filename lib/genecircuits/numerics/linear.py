@@ -58,3 +58,16 @@ def substitute(factor: np.ndarray, sides: np.ndarray) -> None:
         letter.ctypes, numbers.ctypes, numbers[1:].ctypes, factor.ctypes, numbers[2:].ctypes,
         sides.ctypes, numbers.ctypes, numbers[3:].ctypes,
     )  # fmt: skip
+
+
+@njit(cache=True, nogil=True)
+def solve_each(grams: np.ndarray, shifts: np.ndarray, penalty: float, sides: np.ndarray) -> None:
+    """Factorise each matrix, solve for its row of ``sides``, and put its lower triangle back."""
+    diagonal = np.empty(shifts.shape[1])
+    for k in range(len(grams)):
+        for i in range(len(diagonal)):
+            diagonal[i] = grams[k, i, i]
+        factorise(grams[k], shifts[k], penalty)
+        substitute(grams[k], sides[k : k + 1])
+        for i in range(len(diagonal)):
+            grams[k, i, i] = diagonal[i]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -65,7 +66,7 @@ def results(
         return
     with one_blas_thread():
         if threads and jobs > 1:  # joblib looks for results only every 10 ms
-            yield from _on_threads(work, items, jobs)
+            yield from _on_threads(partial(work, limit=False), items, jobs)
         else:
             pool = joblib.Parallel(jobs, return_as="generator_unordered")
             numbered = joblib.delayed(lambda index, item: (index, work(item)))
@@ -75,7 +76,7 @@ def results(
 def _on_threads(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[tuple[int, Result]]:
-    pool = ThreadPoolExecutor(jobs)
+    pool = ThreadPoolExecutor(jobs, initializer=one_blas_thread)  # some limits are a thread's own
     try:
         pending = {pool.submit(work, item): index for index, item in enumerate(items)}
         for future in as_completed(pending):
@@ -84,10 +85,10 @@ def _on_threads(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _serially(function: Callable[[Item], Result], item: Item) -> Result:
+def _serially(function: Callable[[Item], Result], item: Item, limit: bool = True) -> Result:
     before, worker.busy = worker.busy, True
     try:
-        with one_blas_thread():
+        with one_blas_thread() if limit else nullcontext():
             return function(item)
     finally:
         worker.busy = before

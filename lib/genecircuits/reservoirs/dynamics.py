@@ -7,7 +7,7 @@ from genecircuits.numerics import checks, lanes
 from genecircuits.reservoirs.kernel import PADDING, stepper
 from genecircuits.reservoirs.weights import Wiring
 
-AT_ONCE = 8
+AT_ONCE = 16
 
 
 def _into_lanes(rows: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ import pandas as pd
 from genecircuits.numerics import checks, gram, parallel
 from genecircuits.numerics.evolution import Individual, borrowed_streams, cma_strategy
 from genecircuits.numerics.progress import progress_bar
-from genecircuits.reservoirs.dynamics import AT_ONCE, Reservoirs
-from genecircuits.reservoirs.narma import narma_series
+from genecircuits.reservoirs.dynamics import Reservoirs
+from genecircuits.reservoirs.narma import narma_batch
 from genecircuits.reservoirs.readout import Ridge, nrmse
 from genecircuits.reservoirs.trials import Experiment
 
@@ -47,21 +47,19 @@ def _cma(start: np.ndarray, sigma: float, population: int, rng: np.random.Genera
 
 
 STRATEGIES = {"deap": _deap, "cma": _cma}
+_LIVES = 8  # run side by side
 
 
 def _lifetimes(experiment: Experiment) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """One reservoir's states, and their NARMA targets, for one new series after another."""
-    weights, gains = (np.repeat(drawn, AT_ONCE, axis=0) for drawn in experiment.draw([0]))
-    for first in count(0, AT_ONCE):
-        lives = range(first, first + AT_ONCE)
-        rngs = map(experiment.series_rng, lives)
-        signals, targets, _ = zip(
-            *(narma_series(rng, experiment.steps) for rng in rngs), strict=True
-        )
+    weights, gains = (np.repeat(drawn, _LIVES, axis=0) for drawn in experiment.draw([0]))
+    for first in count(0, _LIVES):
+        lives = range(first, first + _LIVES)
+        signals, targets, _ = narma_batch(list(map(experiment.series_rng, lives)), experiment.steps)
         run = experiment.observer(Reservoirs(experiment.wiring, weights, gains), lives)
-        states = run(np.array(signals))
+        states = run(signals)
         settled = slice(experiment.protocol.washout, None)
-        yield from zip(states[:, settled], np.array(targets)[:, settled], strict=True)
+        yield from zip(states[:, settled], targets[:, settled], strict=True)
 
 
 def evolve_readout(

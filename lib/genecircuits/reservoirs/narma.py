@@ -23,14 +23,46 @@ def narma10(signal: np.ndarray) -> np.ndarray:
     Element t of the result is y(t+1), the target for a state that has just seen s(t). Everything
     before t = 0 is zero.
     """
-    y = np.zeros(len(signal) + 10)  # y[t + 9] is y(t)
+    y, now = np.zeros(len(signal) + 10), 0.0  # y[t + 9] is y(t), and so is now
     for t in range(len(signal)):
-        recent = 0.0
-        for i in range(10):
-            recent += y[t + i]
+        older = y[t]  # y(t) is left till last, since each step must wait for it
+        for i in range(1, 9):
+            older += y[t + i]
         drive = signal[t - 9] * signal[t] if t >= 9 else 0.0
-        y[t + 10] = y[t + 9] * (0.3 + 0.05 * recent) + 1.5 * drive + 0.1
+        y[t + 10] = now = now * (0.3 + 0.05 * older + 0.05 * now) + (1.5 * drive + 0.1)
     return y[10:]
+
+
+@njit(cache=True, nogil=True)
+def _diverging(signals: np.ndarray, targets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Halve these rows of ``signals``, fill in their targets, and return those that exceed 2."""
+    bounded = np.ones(len(rows), np.bool_)
+    for k, row in enumerate(rows):
+        signal, target, within = signals[row], targets[row], True
+        for t in range(len(signal)):
+            signal[t] *= 0.5
+        found = narma10(signal)
+        for t in range(len(signal)):
+            target[t] = found[t]
+            within &= found[t] <= 2
+        bounded[k] = within
+    return rows[~bounded]
+
+
+def narma_batch(
+    rngs: Sequence[np.random.Generator], steps: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """``narma_series`` for each generator, in the rows of three arrays."""
+    if steps > _LONGEST:
+        raise ValueError(f"NARMA-10 diverges in long runs: use at most {_LONGEST:,} steps in all.")
+    (signals, targets), redrawn = np.empty((2, len(rngs), steps)), np.zeros(len(rngs), int)
+    rows = np.arange(len(rngs))
+    while len(rows):
+        for row in rows:
+            rngs[row].random(out=signals[row])
+        rows = _diverging(signals, targets, rows)
+        redrawn[rows] += 1
+    return signals, targets, redrawn
 
 
 def narma_series(rng: np.random.Generator, steps: int) -> tuple[np.ndarray, np.ndarray, int]:
@@ -39,22 +71,14 @@ def narma_series(rng: np.random.Generator, steps: int) -> tuple[np.ndarray, np.n
     About one series of 10,000 steps in twenty runs off to infinity, so any that exceeds 2 is
     drawn again.
     """
-    if steps > _LONGEST:
-        raise ValueError(f"NARMA-10 diverges in long runs: use at most {_LONGEST:,} steps in all.")
-    redrawn = 0
-    while True:
-        signal = rng.uniform(0, 0.5, steps)
-        target = narma10(signal)
-        if (target <= 2).all():
-            return signal, target, redrawn
-        redrawn += 1
+    (signal,), (target,), (redrawn,) = narma_batch([rng], steps)
+    return signal, target, int(redrawn)
 
 
 def _run(experiment: Experiment, trials: Sequence[int]) -> dict[str, np.ndarray]:
     """Some trials side by side."""
-    train = experiment.protocol.train
-    series = [narma_series(experiment.series_rng(trial), experiment.steps) for trial in trials]
-    signals, targets, redrawn = map(np.array, zip(*series, strict=True))
+    train, rngs = experiment.protocol.train, list(map(experiment.series_rng, trials))
+    signals, targets, redrawn = narma_batch(rngs, experiment.steps)
     predictions = fit_and_predict(experiment, trials, signals, targets)
     tested = {"input": signals[:, train:], "target": targets[:, train:], "prediction": predictions}
     return tested | {"redrawn": redrawn}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from genecircuits.numerics import checks, gram
-from genecircuits.numerics.linear import factorise, substitute
+from genecircuits.numerics.linear import factorise, solve_each, substitute
 
 
 class Ridge:
@@ -56,11 +56,7 @@ class Ridge:
             self._products[:, n + 1, n] / self.count,
         )
         found = self._products[:, n + 1, :n] - self._products[:, n, :n] * levels[:, None]
-        for products, mean, side in zip(self._products, means, found, strict=True):
-            diagonal = products.diagonal().copy()
-            factorise(products, mean * self.count**0.5, float(penalty))
-            substitute(products, side[None])
-            np.fill_diagonal(products, diagonal)
+        solve_each(self._products, means * self.count**0.5, float(penalty), found)
         weights = found.reshape(self._origin.shape)
         centre = self._origin + means.reshape(weights.shape)
         return weights, levels.reshape(weights.shape[:-1]) - (centre * weights).sum(axis=-1)

@@ -15,7 +15,7 @@ from genecircuits.reservoirs.trials import Experiment, Protocol, run_trials
 
 def _block(genes: int) -> int:
     """How many steps' states are held at once: few enough to stay in the cache."""
-    return 128 * min(max(512 // genes, 1), 16)
+    return 128 * max(512 // genes, 1)
 
 
 def fit_and_predict(

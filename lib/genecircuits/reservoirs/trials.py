@@ -15,6 +15,7 @@ from genecircuits.reservoirs.dynamics import AT_ONCE, Reservoirs
 from genecircuits.reservoirs.weights import Wiring
 
 _GROUP_DOUBLES = 2**27  # about 1 GB, for the trials that one job runs side by side
+_SMALL = 2**18  # doubles in a trial so quick that Python's work for each group counts
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,8 @@ def run_trials(
         raise ValueError(f"trials must be a count, or a range of trial numbers, not {trials}.")
     remote = parallel.remote_workers()
     jobs = min(remote or parallel.workers(jobs), len(trials))
-    count = jobs * -(
-        -len(trials) // (jobs * int(np.clip(_GROUP_DOUBLES // doubles[0], 1, AT_ONCE)))
-    )
+    most = AT_ONCE if doubles[0] < _SMALL else AT_ONCE // 2
+    count = jobs * -(-len(trials) // (jobs * int(np.clip(_GROUP_DOUBLES // doubles[0], 1, most))))
     groups = [group.tolist() for group in np.array_split(trials, min(count, len(trials)))]
     if not remote:
         needed = jobs * (len(groups[0]) * doubles[0] + doubles[1])

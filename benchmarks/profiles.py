@@ -1,4 +1,4 @@
-"""Where the time goes, on one core, in the cases that miss their targets."""
+"""Where the time goes, on one core, in the cases that miss their targets or come close."""
 
 import cProfile
 import os
@@ -8,19 +8,22 @@ from functools import partial
 from typing import Any
 from unittest import mock
 
+import autograd
 import genecircuits as gc
 import networkx as nx
+from autograd.extend import defvjp, primitive
 
 from benchmarks.gradients import MODELS, Problem
 from benchmarks.timing import timed
 
-PARTS = {
-    "forward": ["forward"],
-    "adjoint": ["adjoint"],
-    "run": ["advance"],
-    "Gram": ["add_products", "predictor"],
-    "factorise": ["factorise"],
-    "radius": ["multiply", "eigvals"],
+PARTS = {  # by the names of a caller and of what it calls; a kernel is a __call__
+    ("__init__", "__call__"): "forward",
+    ("adjoint", "__call__"): "adjoint",
+    ("run", "__call__"): "run",
+    ("add_products", "__call__"): "Gram",
+    ("solve", "solve_each"): "factorise",
+    ("scaled", "spectral_radius"): "radius",
+    ("_run", "narma_batch"): "series",
 }
 
 
@@ -30,27 +33,25 @@ def shares(case: str, call: Callable[[], Any]) -> dict[str, Any]:
     repeats = int(0.3 / whole) + 1
     profiler.runcall(lambda: [call() for _ in range(repeats)])
     found = pstats.Stats(profiler)
-    whole, entries = found.total_tt if whole > 1 else whole, found.stats.items()
-    row = {
-        part: 100 * seconds / repeats / whole
-        for part, names in PARTS.items()
-        if (
-            seconds := sum(
-                entry[2] for key, entry in entries if key[2] in names and "engine" not in key[0]
-            )
-        )
-    }
+    whole, row = found.total_tt if whole > 1 else whole, {}
+    for (*_, called), (*_, callers) in found.stats.items():
+        for (*_, caller), (*_, seconds) in callers.items():
+            if part := PARTS.get((caller, called)):
+                row[part] = row.get(part, 0) + 100 * seconds / repeats / whole
     return {"case": case, "ms": 1e3 * whole, "rest": 100 - sum(row.values())} | row
 
 
 def main() -> Iterator[dict[str, Any]]:
-    additive, dimer, repressor, own = MODELS
-    sizes = [(additive, 3, 300), (repressor, 5, 3000), (additive, 50, 300), (dimer, 50, 300)]
+    _, dimer, repressor, _ = MODELS
+    sizes = [(dimer, 3, 300), (repressor, 3, 300), (repressor, 5, 300), (dimer, 50, 3000)]
+    nothing = primitive(lambda x: x)
+    defvjp(nothing, lambda *_: lambda by: by)
+    empty = autograd.value_and_grad(lambda x: nothing(nothing(x)))
+    yield shares("autograd, with a solver and a cost that do nothing", partial(empty, 1.0))
     with mock.patch.dict(os.environ, GENECIRCUITS_JOBS="1"):
-        for model, genes, steps in [*sizes, (own, 50, 3000)]:
+        for model, genes, steps in sizes:
             yield shares(f"{model.name}, {genes} × {steps}", Problem(model, genes, steps).ours)
-        for genes, edges in ((10, 30), (500, 10_000), (2000, 20_000)):
+        for genes, edges, trials in ((10, 30, 64), (2000, 20_000, 8)):
             graph = nx.gnm_random_graph(genes, edges, seed=1, directed=True)
-            yield shares(f"8 NARMA trials, {genes} genes", partial(gc.narma_trials, graph, 8))
-        yeast = gc.load_network("s_cerevisiae")
-        yield shares("2 memory trials, whole yeast", partial(gc.memory_trials, yeast, 2))
+            call = partial(gc.narma_trials, graph, trials)
+            yield shares(f"{trials} NARMA trials, {genes:,} genes", call)

@@ -58,7 +58,7 @@ def narma_batch(
     (signals, targets), redrawn = np.empty((2, len(rngs), steps)), np.zeros(len(rngs), int)
     rows = np.arange(len(rngs))
     while len(rows):
-        for row in rows:
+        for row in rows.tolist():
             rngs[row].random(out=signals[row])
         rows = _diverging(signals, targets, rows)
         redrawn[rows] += 1

@@ -42,7 +42,7 @@ report = Report("tutorials/own_rate_law", globals())
 #
 # Write $dy/dt$ for one gene, from its level `y`, its input `I`, and sums or products over its regulators,
 # whose level is `x`. In this law a regulator's binding saturates, and each gene has a basal activity of its
-# own. You write no derivative: SymPy takes them, and numba compiles the result.
+# own. You write no derivative: SymPy takes them, and the result is compiled.
 
 # %%
 basal = Parameter("basal", per="gene", tex="b")

@@ -150,3 +150,10 @@ def test_the_equations_shown_are_the_circuits(model):
         float(e.replace(gc.models.logistic, lambda u: 1 / (1 + sympy.exp(-u)))) for e in equations
     ]
     np.testing.assert_allclose(shown, model.rhs(levels, 0.5, circuit.parameters), atol=0.01)
+
+
+def test_the_equations_shown_keep_the_logistic_of_a_constant():
+    m = gc.models
+    model = m.Model("offset", m.logistic(m.LinkSum(m.W * m.x) - 2.5) - m.y)
+    circuit = gc.Circuit({"weights": np.zeros((1, 1))}, model)
+    assert r"\varphi\!\left(-2.5\right)" in circuit._repr_markdown_()

@@ -229,3 +229,10 @@ def test_a_graph_may_have_any_nodes_and_signs_in_words():
     )
     assert sorted(Wiring(gc.recurrent_core(graph)).signs) == [-1, 0, 1]
     assert np.isfinite(gc.narma_trials(graph, 1).nrmse[0])
+
+
+def test_a_redrawn_series_leaves_the_others_in_its_group_alone():
+    ring = nx.cycle_graph(11, nx.DiGraph)
+    together = gc.narma_trials(ring, 48, jobs=1)
+    alone = [gc.narma_trials(ring, range(n, n + 1)).iloc[0].tolist() for n in range(48)]
+    assert together.redrawn.any() and together.to_numpy().tolist() == alone

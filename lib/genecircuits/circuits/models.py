@@ -74,6 +74,10 @@ class logistic(sympy.Function):
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         return self * (1 - self)
 
+    @classmethod
+    def _should_evalf(cls, _: sympy.Expr) -> int:
+        return -1  # so that a circuit's equations show φ(-3.2), and not its value
+
     def _eval_evalf(self, precision: int) -> sympy.Expr | None:
         u = self.args[0]
         return (1 / (1 + sympy.exp(-u)))._eval_evalf(precision) if u.is_number else None

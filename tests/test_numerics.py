@@ -4,6 +4,7 @@ import sys
 import genecircuits as gc
 import pytest
 from genecircuits.numerics.files import write_atomically
+from threadpoolctl import ThreadpoolController
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -17,3 +18,13 @@ def test_every_public_name_resolves_and_import_is_lazy():
     assert all(getattr(gc, name) is not None for name in gc.__all__)
     check = "import sys, genecircuits; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_threads_leave_the_users_linear_algebra_as_it_was():
+    gc.parallel_map(abs, [1], threads=True)  # loads the libraries
+    blas = ThreadpoolController().select(user_api="blas")
+    with blas.limit(limits=2):
+        before = blas.info()
+        for _ in range(300):
+            gc.parallel_map(abs, range(4), threads=True, jobs=4)
+            assert blas.info() == before

@@ -81,6 +81,7 @@ def _on_threads(
         pending = {pool.submit(work, item): index for index, item in enumerate(items)}
         for future in as_completed(pending):
             yield pending.pop(future), future.result()
+        pool.shutdown()  # or a thread that got no work could set its limit after ours is lifted
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+import time
 
 import genecircuits as gc
 import pytest
+from genecircuits.numerics import parallel
 from genecircuits.numerics.files import write_atomically
 from threadpoolctl import ThreadpoolController
 
@@ -20,11 +22,17 @@ def test_every_public_name_resolves_and_import_is_lazy():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-def test_threads_leave_the_users_linear_algebra_as_it_was():
-    gc.parallel_map(abs, [1], threads=True)  # loads the libraries
+def test_a_late_thread_leaves_the_users_linear_algebra_as_it_was(monkeypatch):
+    limit, delays = parallel.one_blas_thread, iter([0, 0.05, 0.2])  # the caller, and two threads
+
+    def late():
+        time.sleep(next(delays, 0))
+        return limit()
+
+    monkeypatch.setattr(parallel, "one_blas_thread", late)
     blas = ThreadpoolController().select(user_api="blas")
     with blas.limit(limits=2):
         before = blas.info()
-        for _ in range(300):
-            gc.parallel_map(abs, range(4), threads=True, jobs=4)
-            assert blas.info() == before
+        gc.parallel_map(abs, range(2), threads=True, jobs=2)
+        time.sleep(0.3)
+        assert blas.info() == before

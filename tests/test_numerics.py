@@ -22,7 +22,7 @@ def test_every_public_name_resolves_and_import_is_lazy():
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
-def test_a_late_thread_leaves_the_users_linear_algebra_as_it_was(monkeypatch):
+def test_a_late_thread_leaves_the_users_linear_algebra_as_it_was(monkeypatch, request):
     limit, delays = parallel.one_blas_thread, iter([0, 0.05, 0.2])  # the caller, and two threads
 
     def late():
@@ -31,8 +31,9 @@ def test_a_late_thread_leaves_the_users_linear_algebra_as_it_was(monkeypatch):
 
     monkeypatch.setattr(parallel, "one_blas_thread", late)
     blas = ThreadpoolController().select(user_api="blas")
-    with blas.limit(limits=2):
-        before = blas.info()
-        gc.parallel_map(abs, range(2), threads=True, jobs=2)
-        time.sleep(0.3)
-        assert blas.info() == before
+    # Not "with": inside one, threadpoolctl ignores other threads, which would hide the fault.
+    request.addfinalizer(blas.limit(limits=2).restore_original_limits)
+    before = blas.info()
+    gc.parallel_map(abs, range(2), threads=True, jobs=2)
+    time.sleep(0.3)
+    assert blas.info() == before

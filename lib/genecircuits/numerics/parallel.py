@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -66,7 +65,7 @@ def results(
         return
     with one_blas_thread():
         if threads and jobs > 1:  # joblib looks for results only every 10 ms
-            yield from _on_threads(partial(work, limit=False), items, jobs)
+            yield from _on_threads(work, items, jobs)
         else:
             pool = joblib.Parallel(jobs, return_as="generator_unordered")
             numbered = joblib.delayed(lambda index, item: (index, work(item)))
@@ -76,20 +75,19 @@ def results(
 def _on_threads(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[tuple[int, Result]]:
-    pool = ThreadPoolExecutor(jobs, initializer=one_blas_thread)  # some limits are a thread's own
+    pool = ThreadPoolExecutor(jobs)
     try:
         pending = {pool.submit(work, item): index for index, item in enumerate(items)}
         for future in as_completed(pending):
             yield pending.pop(future), future.result()
-        pool.shutdown()  # or a thread that got no work could set its limit after ours is lifted
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _serially(function: Callable[[Item], Result], item: Item, limit: bool = True) -> Result:
+def _serially(function: Callable[[Item], Result], item: Item) -> Result:
     before, worker.busy = worker.busy, True
     try:
-        with one_blas_thread() if limit else nullcontext():
+        with one_blas_thread():
             return function(item)
     finally:
         worker.busy = before

@@ -18,12 +18,13 @@ class Timing(NamedTuple):
 
 def timed(call: Callable[[], Any], budget: float = 0.25, least: int = 3) -> Timing:
     """Repeat a call at ``least`` so many times, and for ``budget`` seconds."""
-    seconds: list[float] = []
+    seconds, spent = list[float](), 0.0
     collector.freeze()  # or each entrant pays for scanning the others' objects
-    while len(seconds) <= least or sum(seconds[1:]) < budget:
+    while len(seconds) <= least or spent - seconds[0] < budget:
         began = time.perf_counter()
         result = call()
         seconds.append(time.perf_counter() - began)
+        spent += seconds[-1]
     return Timing(result, seconds[0], float(np.median(seconds[1:])))
 
 

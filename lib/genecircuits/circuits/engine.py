@@ -13,11 +13,11 @@ import numpy as np
 from genecircuits.circuits.kernel import SHARED_WIDTH, SPAN, Arguments, Form, kernel_for, layout
 from genecircuits.circuits.models import Model
 from genecircuits.circuits.primitive import PullBack
+from genecircuits.circuits.steps import LARGE
 from genecircuits.numerics import checks, crew, lanes, parallel
 
-# Replaying is quicker than reading a tape back from beyond the cache. A large circuit's steps cost
-# more to replay, so it may keep twice as much.
-_LONGEST_TAPE, _LARGE = 2**21, 32  # doubles, which is 16 MB; genes
+# A small circuit is quicker to replay than to read back from beyond the cache. A large one is not.
+_LONGEST_TAPE, _TIMES_IF_LARGE = 2**21, 16  # doubles: 17 MB, and 270 MB
 _WORTH_A_THREAD = 5e5  # operations on a lane: about 20 microseconds
 
 # Setting up memory takes longer than a small solution, so the last with a gradient is used again,
@@ -78,7 +78,8 @@ class _Plan:
         units = circuits * self.parts
         blocks = -(-units * self.size // form.width)
         self.record = self.traced * steps * form.step
-        if blocks * self.record * form.width > _LONGEST_TAPE * (1 + (n > _LARGE)):
+        longest = _LONGEST_TAPE * (_TIMES_IF_LARGE if n >= LARGE and self.traced else 1)
+        if blocks * self.record * form.width > longest:
             form, self.record = form._replace(replays=True), -(-steps // SPAN) * n
         # A block reads its inputs side by side, so they must wrap round from the last to the first.
         columns = batch + form.width - 1 if batch % form.width else batch
@@ -96,7 +97,7 @@ class _Plan:
             + blocks * self.record * form.width
             + (circuits + self.traced * units + shares * (12 if shared else 64)) * solver.length
         )
-        self.reusable = self.doubles < 4 * _LONGEST_TAPE
+        self.reusable = self.doubles < longest + 3 * _LONGEST_TAPE
 
 
 _plan = lru_cache(256)(_Plan)
@@ -112,7 +113,8 @@ class _Workspace:
         self.values, drive = np.empty((circuits, solver.length)), lanes.empty(*plan.drive)
         self.drive, self.outputs = drive.transpose(0, 2, 1), np.empty(plan.shape)
         levels, self.by_outputs = np.empty((2, *plan.shape) if plan.traced else (2, 0))
-        self.by_values = np.empty((circuits * plan.traced, plan.parts, solver.length))
+        self.by_values = np.zeros((circuits * plan.traced, max(plan.parts, 1), solver.length))
+        self.by_first, *self.by_others = self.by_values.swapaxes(0, 1)
         kernels = [kernel_for(form, way) for way in ("forward", "adjoint")[: 1 + plan.traced]]
         fixed: dict[str, Any] = dict(
             size=plan.size, batch=batch, reads=np.append(0, solver.reads), times=times,
@@ -145,7 +147,7 @@ class _Solution:
         work = self.work
         work.by_outputs[:] = by_outputs.reshape(work.plan.shape)
         work.passes[1]()
-        return np.add.reduce(work.by_values, axis=1)
+        return sum(work.by_others, work.by_first) if work.by_others else work.by_first.copy()
 
     def __del__(self, spare: dict[bool, _Workspace] = _spare) -> None:
         if hasattr(self, "work") and self.work.plan.reusable:

@@ -17,6 +17,7 @@ from genecircuits.numerics.tracing import Whole, span
 Signal = Callable[[Whole], Rows]  # where a gene's input is
 Uses = list[tuple[Lanes, Expr]]  # expressions, each after its gradient
 
+LARGE = 32  # genes: a step then lasts long enough to fetch the next one's tape from main memory
 _TARGETS, _REGULATORS = 4, 2  # in a tile: going forward with one total a gene, and going back
 
 
@@ -71,6 +72,16 @@ class Steps:
         own = {y: level, I: self._cut(signal(i))[0]}
         return self._constants(self.terms.of_gene.values(), i) | own
 
+    def _prefetch(self, tape: Rows | None, ahead: int, tile: list[Whole], turn: Whole) -> None:
+        """Send for a little of the next step's tape at each turn of a tile's loop over links.
+
+        Asked for all at once, it would hold the loop up until it came.
+        """
+        if tape and self.genes >= LARGE:
+            each = self.width * (1 + len(self.terms.kept))  # doubles a gene
+            first = (tile[0] + ahead * self.genes) * each
+            tape.by(1).after(first + turn * -(-len(tile) * each // self.genes)).prefetch()
+
     def advance(self, signal: Signal, tape: Rows | None) -> None:
         """Move ``state`` on. The ``tape`` gets each gene's old level, and what is kept for it."""
         terms, cut = self.terms, self._cut
@@ -82,6 +93,7 @@ class Steps:
             state = cut(self.state)
             totals = [Rows.local(self.strip, list(map(float, terms.multiplies))) for _ in targets]
             for j in span(0, self.genes):
+                self._prefetch(tape, +1, targets, j)
                 sent = {name: cut(rows)[j] for name, rows in self._sent.items()}
                 for i, own in zip(targets, totals, strict=True):
                     known = sent | self._link(i, j, state[i])
@@ -116,6 +128,7 @@ class Steps:
         sent = [{name: evaluate(part, own) for part, name in names.items()} for own in levels]
         by_sent = [Rows.local(self.strip, [0.0] * len(names)) for _ in regulators]
         for i in span(0, self.genes):
+            self._prefetch(tape, -1, regulators, i)
             tile = [
                 own | self._link(i, j, tape[i]) for j, own in zip(regulators, sent, strict=True)
             ]

@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - autograd>=1.7
+  - autograd>=1.7,<2
   - cloudpickle>=3.0
   - cma>=4.0
   - deap>=1.4

@@ -63,8 +63,9 @@ def test_the_three_equations_are_the_papers():
         (1, 1, range(49), False),
         (7, 5, [0, 15, 16, 16, 17, 48], True),
         (11, 9, [0, 15, 16, 16, 17, 49], True),
+        (33, 9, [0, 17], False),
     ],
-    ids=["final state", "trajectory", "around checkpoints", "shared values"],
+    ids=["final state", "trajectory", "around checkpoints", "shared values", "large"],
 )
 def test_primitive_agrees_with_plain_autograd_and_finite_differences(
     model, genes, batch, reads, varying, monkeypatch
@@ -114,6 +115,39 @@ def test_tapes_are_not_shared_between_solutions_that_are_alive_together():
     np.testing.assert_array_equal([back(1.0) for back in pull_backs * 2], one_by_one * 2)
     with pytest.raises(TypeError, match="first derivatives only"):
         autograd.hessian(final)(points[0])
+
+
+def test_the_solver_and_cost_take_part_in_a_trace_as_autograds_own_operations_do():
+    values, drive = random_circuit(models.ADDITIVE, 2).parameters, np.ones((1, 3, 1))
+    weights, rates, targets = values["weights"], values["rates"], np.full((1, 3), 0.3)
+
+    def fast(weights, rates=rates):
+        own = values | {"weights": weights, "rates": rates}
+        levels = compiled.solve(models.ADDITIVE, own, drive, 0.1, [9], gene=-1)
+        return gc.costs.mean_squared_error(levels, targets) * levels[0, 0]
+
+    def plain(weights, rates=rates):
+        def rhs(y, _):
+            return models.ADDITIVE.rhs(y, drive[0] * [1, 0], {"weights": weights, "rates": rates})
+
+        levels = gc.solvers.euler(rhs, values["initial"], 0.1, 9)[-1:, :, -1]
+        return anp.mean((levels - targets) ** 2) * levels[0, 0]
+
+    for use in (
+        lambda f: autograd.grad(lambda w: f(w, w[0] ** 2) * f(2 * w)),
+        lambda f: autograd.grad(autograd.checkpoint(f)),
+        lambda f: autograd.jacobian(lambda w: f(w) * w),
+        lambda f: autograd.grad(lambda w: autograd.grad(lambda s: s**2 * f(w))(3.0)),
+    ):
+        np.testing.assert_allclose(use(fast)(weights), use(plain)(weights), rtol=1e-10)
+
+    for beyond in (
+        lambda w: autograd.make_jvp(fast)(w)(w),
+        autograd.grad(lambda w: autograd.grad(lambda k: fast(w, k))(rates).sum()),
+        lambda w: autograd.grad(lambda by: autograd.make_vjp(fast)(w)[0](by).sum())(1.0),
+    ):
+        with pytest.raises(TypeError, match="first derivatives only"):
+            beyond(weights)
 
 
 @pytest.mark.parametrize("shapes", [[(4, 2, 3), (2, 3)], [(2, 3), (2, 3)], [(2, 1), (2, 3)]])

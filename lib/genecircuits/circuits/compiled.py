@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -40,28 +39,34 @@ def solve(
     """
     if isbox(drive):
         raise TypeError("The compiled solver has no gradient for the drive; use solvers.euler.")
+    values, traced, forms = [], [], []
     try:
-        given = [parameters[name] for name in model.given]
+        for name in model.given:
+            if boxed := isbox(value := parameters[name]):
+                traced.append(value)
+            values.append(value := np.asarray(getval(value) if boxed else value))
+            forms.append((value.shape, boxed))
     except KeyError:
         missing = ", ".join(name for name in model.given if name not in parameters)
         raise ValueError(f"The {model.name} model needs values for: {missing}.") from None
-    values, steps = [np.asarray(getval(value)) for value in given], np.asarray(reads)
-    traced, shapes = tuple(map(isbox, given)), tuple(map(attrgetter("shape"), values))
-    key = model, shapes, traced, dt, gene, steps.tobytes(), steps.dtype, steps.shape
+    steps = np.asarray(reads)
+    key = model, tuple(forms), dt, gene, steps.tobytes(), steps.dtype, steps.shape
     try:
         problem = _problem(*key)
     except TypeError:  # an argument that cannot be a key, and so is wrong: have it named
         problem = _Problem(*key)
-    return recorded(problem.run(values, drive), *compress(given, traced))
+    run = problem.several if problem.population else problem.one
+    return recorded(run(values, drive), *traced)
 
 
 class _Problem:
     """Where the parameters of some shapes go in the solver's rows. Checked once, and then reused."""
 
     def __init__(
-        self, model: Model, shapes: tuple[Shape, ...], traced: tuple[bool, ...], dt: float,
-        gene: Any, reads: bytes, kind: Any, form: Shape,
+        self, model: Model, given: tuple[tuple[Shape, bool], ...], dt: float, gene: Any,
+        reads: bytes, kind: Any, form: Shape,
     ) -> None:  # fmt: skip
+        shapes, traced = zip(*given, strict=True)
         n = shapes[-1][-1] if shapes[-1] else 0
         pairs = list(zip(shapes, layout(model, n, n).values(), strict=False))
         if not n or any(shape[-len(own) :] != own for shape, own in pairs):
@@ -79,16 +84,21 @@ class _Problem:
         self.wanted = frozenset(compress(model.given, traced))
         self.traced = list(compress(self.parts, traced))
 
-    def _rows(self, values: Sequence[Any]) -> np.ndarray:
-        if not self.population:
-            return np.concatenate((*values, self.scales), axis=None)[None]
+    def one(self, values: Sequence[Any], drive: Any) -> tuple[np.ndarray, PullBack]:
+        row = np.concatenate((*values, self.scales), axis=None)
+        levels, adjoint = self.solver.run(row[None], drive, self.wanted)
+
+        def pull_back(by_levels: np.ndarray) -> list[np.ndarray]:
+            by_rows = adjoint(by_levels)
+            return [by_rows[0, at].reshape(shape) for at, shape, _ in self.traced]
+
+        return levels[0] if self.last else levels[0, ..., 0], pull_back
+
+    def several(self, values: Sequence[Any], drive: Any) -> tuple[np.ndarray, PullBack]:
         rows = np.ones((math.prod(self.population), self.solver.length))
         for value, (columns, _, full) in zip(values, self.parts, strict=True):
             rows[:, columns].reshape(full)[...] = value
-        return rows
-
-    def run(self, values: Sequence[Any], drive: Any) -> tuple[np.ndarray, PullBack]:
-        levels, adjoint = self.solver.run(self._rows(values), drive, self.wanted)
+        levels, adjoint = self.solver.run(rows, drive, self.wanted)
         circuits, reads, batch, count = levels.shape
 
         def pull_back(by_levels: np.ndarray) -> list[np.ndarray]:

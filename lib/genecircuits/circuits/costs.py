@@ -3,35 +3,29 @@
 A cost reduces the last two axes. Leading axes are circuits that train side by side.
 """
 
-from functools import partial
 from typing import Any
 
 import autograd.numpy as np
-from autograd.extend import defjvp, defvjp, primitive
-from autograd.tracer import isbox
-from numpy import add, float64
+from autograd.tracer import getval, isbox
+from numpy import add, ndarray
+
+from genecircuits.circuits.primitive import first_order, joined
 
 
 def mean_squared_error(outputs: Any, targets: Any) -> Any:
     """``sum((outputs - targets) ** 2) / targets.size``."""
-    shape = getattr(targets, "shape", None)
-    if shape and not isbox(targets) and getattr(outputs, "shape", ())[-len(shape) :] == shape:
-        return _squared_error(outputs, targets)
-    return np.sum((outputs - targets) ** 2, axis=(-2, -1)) / np.size(targets)
+    levels = getval(outputs)
+    plain = type(levels) is type(targets) is ndarray and levels.shape[-2:] == targets.shape
+    if not (plain and targets.size) or (isbox(outputs) and not first_order(outputs)):
+        return np.sum((outputs - targets) ** 2, axis=(-2, -1)) / np.size(targets)
+    # As one step of the trace: recording those four takes as long as solving a small circuit.
+    errors, size = levels - targets, targets.size
+    costs = add.reduce(errors * errors, (-2, -1)) / size
 
+    def pull_back(by_costs: Any) -> list[Any]:
+        return [errors * ((by_costs[..., None, None] if costs.ndim else by_costs) * (2 / size))]
 
-# As one primitive: recording its four operations takes autograd as long as solving a small circuit.
-@primitive
-def _squared_error(outputs: Any, targets: Any) -> Any:
-    return add.reduce((outputs - targets) ** 2, (-2, -1)) / targets.size
-
-
-def _slope(outputs: Any, targets: Any, by: Any) -> Any:
-    return (outputs - targets) * (by * (float64(2) / targets.size))[..., None, None]
-
-
-defvjp(_squared_error, lambda _, *at: partial(_slope, *at))
-defjvp(_squared_error, lambda nudge, _, *at: np.sum(nudge * _slope(at[0], at[1], 1), axis=(-2, -1)))
+    return joined(costs, pull_back, outputs) if isbox(outputs) else costs
 
 
 def cross_entropy(outputs: Any, targets: Any) -> Any:

@@ -1,6 +1,7 @@
 """One value and gradient of a final-state cost on 64 inputs, with respect to the weights."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -14,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from genecircuits.circuits import compiled
 from genecircuits.circuits.models import I, LinkSum, Model, Parameter, W, k, logistic, x, y
+from genecircuits.circuits.space import Space
 
 from benchmarks import jax_circuits as peer
 from benchmarks.timing import Timing, compared, fastest, timed
@@ -48,6 +50,9 @@ class Problem:
             return gc.costs.mean_squared_error(final, wanted)
 
         self.ours = partial(autograd.value_and_grad(cost), self.weights)
+        task = replace(gc.tasks.switch(), times=steps * peer.DT, learn=())
+        space = Space(task, circuit := gc.Circuit(values, model))
+        self.untraced = partial(space.value_and_grad, space.point(circuit), drive, wanted)
 
 
 def rows(model: Model, genes: int, steps: int) -> Iterator[dict[str, Any]]:
@@ -83,6 +88,10 @@ def rows(model: Model, genes: int, steps: int) -> Iterator[dict[str, Any]]:
     ours = timed(problem.ours)
     best = fastest({str(form): in_jax(form) for form in peer.forms(genes, model.name)})
     yield row("JAX", best, 5 if genes <= 5 else 3)
+    if model is gc.models.REPRESSOR:
+        untraced = timed(problem.untraced)
+        np.testing.assert_array_equal(np.hstack(untraced.result), np.append(*ours.result))
+        yield compared("Space.value_and_grad", f"{genes} × {steps}", untraced, "JAX", best, np.nan)
     if model is gc.models.ADDITIVE:
         function, batch = jax.value_and_grad(by_diffrax), (levels, wanted[0])
         yield row("diffrax", timed(peer.prepared(function, next(peer.forms(1)), weights, batch)))

@@ -31,6 +31,27 @@ def test_descent_takes_the_steps_of_autograds_own_adam():
     np.testing.assert_allclose(ours, theirs, rtol=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("task", "model"),
+    [
+        (SWITCH, gc.models.DIMER),
+        (gc.tasks.oscillator(), gc.models.REPRESSOR),
+        (replace(SWITCH, cost=gc.costs.cross_entropy, learn=()), gc.models.ADDITIVE),
+    ],
+    ids=["final state", "trajectory", "another cost"],
+)
+def test_a_spaces_gradient_is_autograds_and_predicts_its_costs(task, model):
+    space, rng = Space.fresh(task, 3, model), np.random.default_rng(0)
+    points, batch = space.random(rng, 4, 0.5), space.batch(rng, 5)
+    costs, gradients = space.value_and_grad(points, *batch)
+    np.testing.assert_array_equal(costs, space.costs(points, *batch))
+    np.testing.assert_array_equal(gradients, autograd.elementwise_grad(space.costs)(points, *batch))
+    np.testing.assert_equal(space.value_and_grad(points[2], *batch), (costs[2], gradients[2]))
+    nudges = 1e-6 * rng.normal(size=points.shape)
+    change = space.costs(points + nudges, *batch) - space.costs(points - nudges, *batch)
+    np.testing.assert_allclose(change / 2, (gradients * nudges).sum(axis=1), rtol=1e-5)
+
+
 def test_the_papers_procedure_learns_a_sparse_switch():
     passed = 0
     for seed in range(5):  # a run ends wherever its last batches left it, so one can just miss

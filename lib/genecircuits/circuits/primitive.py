@@ -11,7 +11,7 @@ import numpy as np
 from autograd.extend import VJPNode
 from autograd.tracer import isbox, new_box
 
-PullBack = Callable[[np.ndarray], Any]  # from a result's gradient to those of its traced arguments
+PullBack = Callable[[Any], Any]  # from a result's gradient to those of its traced arguments
 
 _FIRST_ONLY = "The compiled solver has first derivatives only, in reverse mode; use solvers.euler."
 

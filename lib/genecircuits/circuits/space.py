@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import autograd
 import autograd.numpy as anp
 import numpy as np
 from autograd.tracer import getval, isbox
@@ -11,15 +12,18 @@ from autograd.tracer import getval, isbox
 from genecircuits.circuits import compiled
 from genecircuits.circuits.circuit import Circuit, starting_values
 from genecircuits.circuits.constraints import Constraints
+from genecircuits.circuits.costs import mean_squared_error, squared_error
 from genecircuits.circuits.engine import Solver
 from genecircuits.circuits.kernel import layout
 from genecircuits.circuits.models import ADDITIVE, Dynamics
 from genecircuits.circuits.plain import PlainModel
-from genecircuits.circuits.primitive import recorded
+from genecircuits.circuits.primitive import PullBack, recorded
 from genecircuits.circuits.rows import Rows
 from genecircuits.circuits.stimuli import with_noise
 from genecircuits.circuits.task import Task
 from genecircuits.numerics import checks
+
+Array = np.ndarray
 
 # The largest rate times dt. Optimisers push rates up to any cap, and Euler's method fails at 2.
 _RATE_CAP = 0.1
@@ -43,7 +47,7 @@ class Space:
         kinds |= {"initial": "positive", "scale": "real"}
         self.logarithmic = {n for n, kind in kinds.items() if kind == "positive" and n not in links}
 
-        self.index: dict[str, np.ndarray] = {}  # for each value, its place in a point
+        self.index: dict[str, Array] = {}  # for each value, its place in a point
         lower: list[float] = []
         upper: list[float] = []
         for name in dict.fromkeys([*links, *task.learn]):
@@ -70,8 +74,11 @@ class Space:
             fixed[name] = np.full(places.shape, float(task.unit if name == "scale" else 1))
         self._rows = Rows(fixed, self.index, self.logarithmic)
         self._learnt = frozenset(self.index)
+        # Then the gradient is two known pull-backs, and autograd need not trace it.
+        usual = task.cost is mean_squared_error and task.outputs == 1
+        self._untraced = usual and not isinstance(model, PlainModel)
         self._solvers: dict[tuple[float, bytes], Solver] = {}
-        self._reads: dict[int, np.ndarray] = {}
+        self._reads: dict[int, Array] = {}
 
     @classmethod
     def fresh(
@@ -95,7 +102,7 @@ class Space:
             task, Circuit(values, law, names=names, constraints=constraints or Constraints())
         )
 
-    def point(self, circuit: Circuit) -> np.ndarray:
+    def point(self, circuit: Circuit) -> Array:
         point = np.empty(self.size)
         for name, places in self.index.items():
             value = circuit.parameters[name]
@@ -103,9 +110,7 @@ class Space:
         point[self.index.get("scale", [])] /= self.task.unit
         return point
 
-    def random(
-        self, rng: np.random.Generator, count: int, spread: float | np.ndarray
-    ) -> np.ndarray:
+    def random(self, rng: np.random.Generator, count: int, spread: float | Array) -> Array:
         """Starting points: link parameters are normal, with standard deviation ``spread``."""
         centre = self.point(self.template)
         points = centre + spread * rng.standard_normal((count, self.size)) * self.is_link
@@ -119,7 +124,7 @@ class Space:
         columns, leading = self._rows.columns.items(), points.shape[:-1]
         return {name: rows[:, at].reshape(leading + at.shape) for name, at in columns}
 
-    def circuit(self, point: np.ndarray, history: Sequence[float] | np.ndarray = ()) -> Circuit:
+    def circuit(self, point: Array, history: Sequence[float] | Array = ()) -> Circuit:
         return replace(
             self.template,
             parameters=self.parameters(point),
@@ -128,39 +133,43 @@ class Space:
             tradeoff=None,
         )
 
-    def solve(self, values: dict[str, Any], drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
+    def solve(self, values: dict[str, Any], drive: Array, dt: float, reads: Array) -> Any:
         """Every gene's level, as ``compiled.solve`` gives it, whatever the kind of model."""
         model = self.template.model
         if isinstance(model, PlainModel):
             return model.solve(values, drive, dt, reads)
         return compiled.solve(self.template.symbolic(), values, drive, dt, reads)
 
-    def outputs(self, points: Any, drive: np.ndarray, dt: float, reads: np.ndarray) -> Any:
+    def outputs(self, points: Any, drive: Array, dt: float, reads: Array) -> Any:
         """The outputs of ``(circuits, size)`` points, as ``(circuits, reads, batch[, outputs])``."""
-        count = self.task.outputs
         if drive.shape[2] > self.genes:
             raise ValueError(f"The task's {drive.shape[2]} inputs need as many genes.")
         if isinstance(self.template.model, PlainModel):
-            values = self.parameters(points)
+            values, count = self.parameters(points), self.task.outputs
             levels = anp.swapaxes(self.solve(values, drive, dt, reads), 0, 1)
             return values["scale"] * (levels[..., -count:] if count > 1 else levels[..., -1])
+        wanted = self._learnt if isbox(points) else frozenset()
+        return recorded(self._run(getval(points), drive, dt, reads, wanted), points)
+
+    def _run(
+        self, points: Array, drive: Array, dt: float, reads: Array, wanted: frozenset[str]
+    ) -> tuple[Array, PullBack]:
+        count = self.task.outputs
         if (key := (dt, reads.tobytes())) not in self._solvers:
             self._solvers[key] = Solver(
                 self.template.symbolic(), self.genes, range(self.genes)[-count:], dt, reads
             )
-        rows, to_points = self._rows(getval(points))
-        wanted = self._learnt if isbox(points) else frozenset()
+        rows, to_points = self._rows(points)
         found, to_rows = self._solvers[key].run(rows, drive, wanted)
-        found = found if count > 1 else found[..., 0]
-        return recorded((found, lambda by: to_points(to_rows(by))), points)
+        return found if count > 1 else found[..., 0], lambda by: to_points(to_rows(by))
 
-    def reads(self, coarsen: int = 1) -> np.ndarray:
+    def reads(self, coarsen: int = 1) -> Array:
         """``task.reads``, worked out once."""
         if coarsen not in self._reads:
             self._reads[coarsen] = self.task.reads(coarsen)
         return self._reads[coarsen]
 
-    def costs(self, points: Any, drive: np.ndarray, targets: np.ndarray, coarsen: int = 1) -> Any:
+    def costs(self, points: Any, drive: Array, targets: Array, coarsen: int = 1) -> Any:
         """Each point's cost on one batch, with Euler steps ``coarsen`` times the task's."""
         outputs = self.outputs(points, drive, self.task.dt * coarsen, self.reads(coarsen))
         costs = self.task.cost_of(outputs, targets)
@@ -168,9 +177,25 @@ class Space:
             raise ValueError("A cost must reduce its last two axes only: use axis=(-2, -1).")
         return costs
 
+    def value_and_grad(
+        self, points: Array, drive: Array, targets: Array, coarsen: int = 1
+    ) -> tuple[Any, Array]:
+        """``costs``, and their gradients. For one point, it suits SciPy's ``minimize(jac=True)``."""
+        if points.ndim == 1:
+            costs, gradients = self.value_and_grad(points[None], drive, targets, coarsen)
+            return costs[0], gradients[0]
+        reads = self.reads(coarsen)
+        usual = targets.shape == (len(reads), drive.shape[1]) and drive.shape[2] <= self.genes
+        if not (self._untraced and usual and targets.size):
+            pull_back, costs = autograd.make_vjp(self.costs)(points, drive, targets, coarsen)
+            return costs, pull_back(np.ones(len(points)))
+        outputs, to_points = self._run(points, drive, self.task.dt * coarsen, reads, self._learnt)
+        costs, to_outputs = squared_error(outputs, targets)
+        return costs, to_points(*to_outputs(1.0))[0]
+
     def batch(
         self, rng: np.random.Generator, size: int, coarsen: int = 1, noise: float = 0.0
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> tuple[Array, Array]:
         """A fresh drive and its targets. Noise multiplies the drive, and is redrawn every step."""
         stimulus, targets = self.task.draw(rng, size)
         steps = int(self.reads(coarsen)[-1])

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import autograd
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
@@ -68,13 +67,10 @@ def descent(
     moments, diverged = np.zeros((2, *points.shape)), np.zeros(len(points), bool)
     fixed = free, penalty, space.lower, space.upper, moments, diverged
     rule = float(settings.beta1), float(settings.beta2), float(settings.clip), settings.adaptive
-    costs_and_pull_back, ones = autograd.make_vjp(space.costs), np.ones(len(points))
     for n in range(1, iterations + 1):
         drive, targets = space.batch(rng, batch, coarsen, settings.noise)
         with np.errstate(all="ignore"):
-            pull_back, costs = costs_and_pull_back(points, drive, targets, coarsen)
-            gradient = pull_back(ones)
-        del pull_back  # frees the solver's tape for the next iteration
+            costs, gradient = space.value_and_grad(points, drive, targets, coarsen)
         remaining = 1 - (n - 1) / iterations
         step = settings.step * (remaining / max(remaining, settings.cooling))
         points, costs = points.copy(), np.array(costs, dtype=float)

@@ -137,7 +137,7 @@ def random_search(weights, gains, rng, radius):
 
 methods = {
     "gradient descent": (adam, [0.01, 0.03, 0.1]),
-    "CMA-ES": (cma_es, [0.03, 0.1, 0.3]),
+    "CMA-ES": (cma_es, [0.03, 0.1, 0.3, 1.0]),
     "best of random": (random_search, [0.9, 1.1, 1.3]),
 }
 

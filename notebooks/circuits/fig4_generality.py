@@ -176,7 +176,7 @@ entrants = {
         baselines.cma_es,
         [{"population": p, "sigma": s} for p in (12, 30) for s in (0.5, 1, 2)],
     ),
-    "random search": (baselines.random_search, [{"spread": s} for s in (4, 8, 16, 32)]),
+    "random search": (baselines.random_search, [{"spread": s} for s in (8, 16, 32, 64, 128)]),
 }
 raced = [min(sizes), max(sizes)]
 

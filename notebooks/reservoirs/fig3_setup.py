@@ -252,5 +252,6 @@ report.finish()
 # ```
 #
 # About five in all. $N$ numbers cannot hold more than $N$ independent inputs, however they share them out.
+# Anything over five is sampling error.
 #
 # </details>

@@ -201,7 +201,7 @@ ranking = tuning.groupby(["method", "genes", "setting"]).cost.mean().unstack()
 tuned = ranking.idxmin(axis=1).to_dict()
 
 finals = [(m, n, tuned.get((m, n), 0), r) for n in raced for m in entrants for r in seeds]
-# An evaluation takes the rivals less time than Adam, so they run on, for the plot against seconds.
+# A rival may spend its budget sooner than Adam, so they run on, for the plot against seconds.
 curves = pd.concat(
     report.sweep(lambda case: race(case, budget * (1 if case[0] == "Adam" else 3)), finals),
     ignore_index=True,
@@ -275,6 +275,7 @@ for ax, (genes, clock) in zip(
         ax.fill_between(x, mean - sd, mean + sd, color=colours[method], alpha=0.15, linewidth=0)
     adam = curves[(curves.genes == genes) & (curves.method == "Adam")]
     ax.set(xlabel=clock, xlim=(0, adam.groupby("run")[clock].max().median()), ylim=(0, 0.29))
+    ax.locator_params("x", nbins=5)
     panel(ax, "e" if ax is tracks[0] else "", f"{genes} genes")
 tracks[0].set_ylabel("cost")
 bottom.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)

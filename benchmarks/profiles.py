@@ -11,7 +11,6 @@ from unittest import mock
 import autograd
 import genecircuits as gc
 import networkx as nx
-from autograd.extend import defvjp, primitive
 
 from benchmarks.gradients import MODELS, Problem
 from benchmarks.timing import timed
@@ -42,12 +41,10 @@ def shares(case: str, call: Callable[[], Any]) -> dict[str, Any]:
 
 
 def main() -> Iterator[dict[str, Any]]:
-    _, dimer, repressor, _ = MODELS
-    sizes = [(dimer, 3, 300), (repressor, 3, 300), (repressor, 5, 300), (dimer, 50, 3000)]
-    nothing = primitive(lambda x: x)
-    defvjp(nothing, lambda *_: lambda by: by)
-    empty = autograd.value_and_grad(lambda x: nothing(nothing(x)))
-    yield shares("autograd, with a solver and a cost that do nothing", partial(empty, 1.0))
+    additive, dimer, repressor, _ = MODELS
+    sizes = [(repressor, 3, 300), (repressor, 5, 300), (additive, 50, 300), (dimer, 50, 300)]
+    empty = autograd.value_and_grad(lambda x: x)
+    yield shares("autograd, on a function that does nothing", partial(empty, 1.0))
     with mock.patch.dict(os.environ, GENECIRCUITS_JOBS="1"):
         for model, genes, steps in sizes:
             yield shares(f"{model.name}, {genes} × {steps}", Problem(model, genes, steps).ours)

@@ -28,6 +28,7 @@ def function(module: ir.Module, name: str, result: Any, *arguments: Any) -> Iter
     outer = getattr(_writing, "builder", None)
     new = ir.Function(module, ir.FunctionType(result, arguments), name)
     new.attributes.add("nounwind")
+    new.attributes.alignstack = 64  # or a spilled register can straddle two pages, which is slow
     allocations, body = new.append_basic_block(), new.append_basic_block()
     ir.IRBuilder(allocations).branch(body)
     _writing.builder = ir.IRBuilder(body)

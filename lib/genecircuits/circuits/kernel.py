@@ -73,7 +73,7 @@ class Arguments(NamedTuple):
 
 
 class _Writer:
-    def __init__(self, form: Form, given: Arguments) -> None:
+    def __init__(self, form: Form, given: Arguments, only_back: bool) -> None:
         self.form, self.given, self.used = form, given, 0
         self.terms, self.width = terms_of(form.model), form.width
         self.starts, longest = {}, 0
@@ -81,7 +81,7 @@ class _Writer:
             self.starts[name], longest = longest, longest + math.prod(shape)
         self.copies = 1 if form.shared else self.width
         self.steps = Steps(
-            self.terms, form.genes, self.width, self.copies, form.wanted, self.scratch
+            self.terms, form.genes, self.width, self.copies, form.wanted, self.scratch, only_back
         )
         self.dealt, self.by_dealt = (self.scratch(longest, self.copies) for _ in range(2))
         self.zeros, self.scaled, self.unscaled = (self.scratch(1, self.width) for _ in range(3))
@@ -127,9 +127,10 @@ class _Writer:
                 values = given.values.after(circuit * given.length)
                 for row in span(0, given.length):
                     self.dealt.by(1)[row * self.copies + lane] = values[row]
-            for parts, row, _, known in self._owners():
+            for parts, row, other, known in self._owners():
+                place = other if self.steps.only_back else row
                 for part, name in parts.items():
-                    self.steps.constants[name][row] = evaluate(part, known)
+                    self.steps.constants[name][place] = evaluate(part, known)
             yield first
 
     def _signal(self, t: Whole, i: Whole) -> Rows:
@@ -243,7 +244,8 @@ def kernel_for(form: Form, direction: str) -> tuple[Kernel, int]:
     writers = []
 
     def write(*arguments: Any) -> None:
-        writers.append(_Writer(form, Arguments(*arguments)))
+        only_back = direction == "adjoint" and not form.replays
+        writers.append(_Writer(form, Arguments(*arguments), only_back))
         getattr(writers[0], direction)()
 
     return Kernel(write, Arguments.__annotations__.values()), writers[0].used

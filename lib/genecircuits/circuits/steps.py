@@ -26,15 +26,15 @@ class Steps:
 
     Each of the law's hoisted parts has an array in ``constants``, whose rows have ``copies`` lanes.
     Those that depend on a ``wanted`` parameter have one in ``by_constants``. Link (i, j) is row
-    ``i * genes + j`` of the first and ``j * genes + i`` of the second, which is the order in which
-    they are used. ``scratch(rows, width)`` gives memory.
+    ``j * genes + i`` of the second, which is the order of use going back. So it is of the first if
+    the kernel goes ``only_back``; otherwise it is ``i * genes + j``. ``scratch`` gives memory.
     """
 
     def __init__(
         self, terms: Terms, genes: int, width: int, copies: int, wanted: Collection[str],
-        scratch: Callable[[int, int], Rows],
+        scratch: Callable[[int, int], Rows], only_back: bool,
     ) -> None:  # fmt: skip
-        self.terms, self.genes, self.width = terms, genes, width
+        self.terms, self.genes, self.width, self.only_back = terms, genes, width, only_back
         self.strip = width if has_wide_registers() else 8
         self.state, self.by_state = scratch(genes, width), scratch(genes, width)
         self._sent = {name: scratch(genes, width) for name in terms.of_regulator.values()}
@@ -66,7 +66,8 @@ class Steps:
         return {name: self._cut(self.constants[name])[row] for name in names}
 
     def _link(self, i: Whole, j: Whole, level: Lanes) -> Known:
-        return self._constants(self.terms.of_link.values(), i * self.genes + j) | {y: level}
+        row = j * self.genes + i if self.only_back else i * self.genes + j
+        return self._constants(self.terms.of_link.values(), row) | {y: level}
 
     def _gene(self, i: Whole, level: Lanes, signal: Signal) -> Known:
         own = {y: level, I: self._cut(signal(i))[0]}

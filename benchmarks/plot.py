@@ -24,7 +24,7 @@ def draw_ratios(folder: Path) -> None:
             chosen = (own.ratio >= own.target).to_numpy() == met
             label = "met" if met else "missed"
             ax.scatter(own.ratio[chosen], heights[chosen], 22, COLOURS[colour], mark, label=label)
-    ticks = [1, 2, 3, 5, 10, 20, 50, 100, 200]
+    ticks = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500]
     ax.set(xscale="log", xlabel="the peer's time over ours; each mark is one size or network")
     ax.set_xticks(ticks, map(str, ticks))
     ax.minorticks_off()

@@ -170,11 +170,11 @@ entrants = {
     "Adam": (baselines.gradient_descent, [{}]),
     "evolution": (
         baselines.evolution,
-        [{"population": p, "mutation": m} for p in (20, 60) for m in (0.3, 1, 3)],
+        [{"population": p, "mutation": m} for p in (10, 20, 60) for m in (0.3, 1, 3, 10)],
     ),
     "CMA-ES": (
         baselines.cma_es,
-        [{"population": p, "sigma": s} for p in (12, 30) for s in (0.5, 1, 2)],
+        [{"population": p, "sigma": s} for p in (12, 30) for s in (0.5, 1, 2, 4, 8)],
     ),
     "random search": (baselines.random_search, [{"spread": s} for s in (8, 16, 32, 64, 128)]),
 }

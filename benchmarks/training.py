@@ -32,10 +32,6 @@ def restarts(genes: int) -> dict[str, Any]:
     space, rng = Space.fresh(gc.tasks.oscillator(), genes), np.random.default_rng(genes)
     points, (drive, targets) = space.random(rng, 16, 2.0), space.batch(rng, 1)
 
-    def both() -> tuple[np.ndarray, np.ndarray]:
-        pull_back, costs = autograd.make_vjp(space.costs)(points, drive, targets)
-        return costs, pull_back(np.ones(16))
-
     def cost(form: peer.Form, point: Any) -> Any:
         p = in_jax(space, point)
 
@@ -49,7 +45,8 @@ def restarts(genes: int) -> dict[str, Any]:
         each = jax.vmap(jax.value_and_grad(partial(cost, form)))
         return peer.prepared(lambda _, points: each(points), form, 0, points)
 
-    ours, theirs = timed(both), fastest({str(form): call(form) for form in peer.forms(genes)})
+    ours = timed(partial(space.value_and_grad, points, drive, targets))
+    theirs = fastest({str(form): call(form) for form in peer.forms(genes)})
     for found, expected in zip(theirs.result, ours.result, strict=True):
         np.testing.assert_allclose(np.reshape(found, expected.shape), expected, 1e-7, 1e-13)
     return compared("16 oscillators", f"{genes} genes", ours, "JAX", theirs, 2)
